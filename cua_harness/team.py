@@ -16,7 +16,6 @@ SIGN_IN: Json = {
         "type": "object",
         "properties": {"username": {"type": "string"}},
         "required": ["username"],
-        "additionalProperties": False,
     },
 }
 

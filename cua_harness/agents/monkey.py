@@ -5,7 +5,9 @@ from random import Random
 from typing import Any
 
 from chartwork_ehr.dispatch import ids_in
+from chartwork_ehr.operations import Ref
 from chartwork_ehr.storage.shapes import Json
+from chartwork_ehr.tools import OPERATIONS
 from cua_harness.env import Env
 
 _WORDS = ("a", "ra", "sh", "1", "10", "9876543210", "560038", "admin", "doctor", "1-0-1")
@@ -13,6 +15,7 @@ _KEYS = ("Tab", "Enter", "Escape", "ArrowDown", "PageDown", "Space")
 
 
 def _value(schema: Json, chance: Random, ids: list[str]) -> Any:
+    """`ids` are those to choose from, if it takes one."""
     schema = schema | schema.get("anyOf", [{}])[0]
     if "enum" in schema:
         return chance.choice(schema["enum"])
@@ -20,7 +23,7 @@ def _value(schema: Json, chance: Random, ids: list[str]) -> Any:
         return chance.randint(1, 30)
     if schema.get("format", "").startswith("date"):
         return f"{chance.randint(1960, 2028)}-0{chance.randint(1, 9)}-1{chance.randint(0, 9)}"
-    return chance.choice(ids if ids and " id" in schema.get("description", "") else _WORDS)
+    return chance.choice(ids or _WORDS)
 
 
 def _tool_call(env: Env, chance: Random, ids: list[str]) -> Json:
@@ -28,7 +31,10 @@ def _tool_call(env: Env, chance: Random, ids: list[str]) -> Json:
     tool = chance.choice(env.episode.tools())
     schema = tool["parameters"]
     names = [name for name in schema["properties"] if name in schema.get("required", ()) or chance.random() < 0.2]
-    arguments = {name: _value(schema["properties"][name], chance, ids) for name in names}
+    kind, arguments = OPERATIONS.get(tool["name"]), {}
+    for name in names:
+        takes_an_id = kind and kind.marker(name, Ref)
+        arguments[name] = _value(schema["properties"][name], chance, ids if takes_an_id else [])
     return {"type": "tool", "name": tool["name"], "arguments": arguments}
 
 

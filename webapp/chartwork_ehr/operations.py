@@ -48,6 +48,13 @@ class Lookup:
     """The words for a value that is not a record's id."""
 
 
+@dataclass(frozen=True)
+class Explained:
+    """Marks a field whose description in a tool depends on the role that has the tool."""
+
+    words: Callable[[Role], str]
+
+
 class GridRow(NamedTuple):
     label: str
     key: dict[str, str]

@@ -9,8 +9,9 @@ from typing import Any
 import chartwork_ehr
 from chartwork_ehr.dispatch import perform
 from chartwork_ehr.errors import Invalid, nearest
-from chartwork_ehr.operations import Operation, Ref
+from chartwork_ehr.operations import Operation
 from chartwork_ehr.roles import Actor, Role
+from chartwork_ehr.schemas import tool_schema
 from chartwork_ehr.storage.database import Database
 from chartwork_ehr.storage.shapes import Json
 from chartwork_ehr.unread import unread_notice
@@ -32,22 +33,9 @@ def _declared() -> dict[str, type[Operation[Any]]]:
 OPERATIONS = _declared()
 
 
-def _schema(kind: type[Operation[Any]]) -> Json:
-    schema = kind.model_json_schema()
-    for name, field in schema["properties"].items():
-        field.pop("title", None)
-        if field.get("format") == "multiline":
-            del field["format"]
-        if ref := kind.marker(name, Ref):
-            field["description"] = f"The id of the {ref.kind.noun}. {field.get('description', '')}".strip()
-    description = " ".join(schema.pop("description").split())
-    del schema["title"]
-    return {"name": kind.tool_name(), "description": description, "parameters": schema}
-
-
 @cache
 def tools_for(role: Role) -> list[Json]:
-    return [_schema(kind) for kind in OPERATIONS.values() if role in kind.roles]
+    return [tool_schema(kind, role) for kind in OPERATIONS.values() if role in kind.roles]
 
 
 def call(database: Database, actor: Actor, name: str, arguments: Json) -> Json:

@@ -15,7 +15,7 @@ from chartwork_ehr.storage.transaction import Transaction
 
 
 class RecordAllergy(Command):
-    """Add an allergy to a patient's chart. Prescribing then warns of it."""
+    """Add an allergy, which prescribing warns of."""
 
     roles = ("doctor", "pharmacy")
     clinical = True
@@ -36,7 +36,7 @@ class RecordAllergy(Command):
 
 
 class RetractAllergy(Command):
-    """Mark an allergy as entered in error."""
+    """Mark as entered in error."""
 
     roles = ("doctor",)
     clinical = True
@@ -54,7 +54,7 @@ class RetractAllergy(Command):
 
 
 class AddProblem(Command):
-    """Add a long-standing condition, or a pregnancy, to a patient's problem list."""
+    """List a lasting condition or a pregnancy."""
 
     roles = ("doctor",)
     clinical = True
@@ -74,7 +74,7 @@ class AddProblem(Command):
 
 
 class EndProblem(Command):
-    """Take a problem off the active list, because it has resolved or was entered in error."""
+    """End a problem that resolved or was an error."""
 
     roles = ("doctor",)
     clinical = True

@@ -119,7 +119,7 @@ class Summary(View, frozen=True):
 
 
 class GetSummary(Query[Summary]):
-    """A patient's problems, allergies, current medicines, latest vitals and the few latest results."""
+    """Problems, allergies, current medicines, latest vitals and a few results."""
 
     roles = CLINICAL
     clinical = True
@@ -152,7 +152,7 @@ class ChartEntry(VisitSummary, frozen=True):
 
 
 class GetChart(_OfPatient[ChartEntry]):
-    """A patient's timeline at every branch, newest visit first, with diagnoses, medicines and lab orders."""
+    """Visits at every branch, with diagnoses, medicines and lab orders."""
 
     def run(self, tx: Transaction, actor: Actor) -> ChartPage[ChartEntry]:
         def rows(visits: list[Encounter]) -> list[ChartEntry]:
@@ -170,7 +170,7 @@ class GetChart(_OfPatient[ChartEntry]):
 
 
 class ListMedicines(_OfPatient[Course]):
-    """Everything that has been prescribed for a patient, newest first."""
+    """All ever prescribed for a patient."""
 
     def run(self, tx: Transaction, actor: Actor) -> ChartPage[Course]:
         entries = self.newest_first(tx, MedicationRequest, partial(_courses, tx), patient=same_person(tx, self.patient))
@@ -178,7 +178,7 @@ class ListMedicines(_OfPatient[Course]):
 
 
 class ListResults(_OfPatient[Result]):
-    """A patient's released lab results, or their vitals, from every branch, newest first."""
+    """Released results, from every branch."""
 
     show: Literal["laboratory", "vitals"] = "laboratory"
 
@@ -204,7 +204,7 @@ class Trend(ChartPage[Result], frozen=True):
 
 
 class GetTrend(_OfPatient[Result]):
-    """One analyte or vital sign of a patient over time, newest first."""
+    """One analyte or vital sign over time."""
 
     code: Id = Field(description="Its LOINC code, which results give as code_id.")
 
@@ -222,7 +222,7 @@ class GetTrend(_OfPatient[Result]):
 
 
 class ListNotes(_OfPatient[Note]):
-    """A patient's notes with their addenda, or their other documents, newest first."""
+    """Notes with addenda, or other documents."""
 
     show: Literal["notes", "documents"] = "notes"
 
@@ -243,7 +243,7 @@ class Allergen(View, frozen=True):
 
 
 class SearchAllergens(Listing[Page[Allergen]]):
-    """Search the classes, ingredients and other substances to which an allergy can be recorded."""
+    """Recordable classes, ingredients and substances."""
 
     roles = CLINICAL
 

@@ -48,7 +48,7 @@ class InVisit(Command):
 
 
 class StartConsultation(InVisit):
-    """Start seeing a patient who has checked in. The visit becomes yours."""
+    """Start a checked-in visit, as yours."""
 
     heading = "Start consultation"
 
@@ -61,7 +61,7 @@ class StartConsultation(InVisit):
 
 
 class RecordVitals(InVisit):
-    """Record one or more vital signs."""
+    """Record vital signs."""
 
     heading = "Record vitals"
 
@@ -86,7 +86,7 @@ class RecordVitals(InVisit):
 
 
 class RetractVital(InVisit):
-    """Mark one of a visit's vital signs as entered in error, also after the visit has closed."""
+    """Mark as entered in error, even in a closed visit."""
 
     heading = "Retract vital sign"
     fixed = ("visit", "reading")
@@ -103,7 +103,7 @@ class RetractVital(InVisit):
 
 
 class AddDiagnosis(InVisit):
-    """Add a coded diagnosis to an open visit."""
+    """Diagnose in an open visit."""
 
     heading = "Add diagnosis"
 
@@ -119,7 +119,7 @@ class AddDiagnosis(InVisit):
 
 
 class RetractDiagnosis(InVisit):
-    """Mark a visit's diagnosis as entered in error, also after the visit has closed."""
+    """Mark as entered in error, even in a closed visit."""
 
     heading = "Retract diagnosis"
     fixed = ("visit", "diagnosis")
@@ -136,7 +136,7 @@ class RetractDiagnosis(InVisit):
 
 
 class CloseVisit(InVisit):
-    """Close an open visit, which also completes its token and appointment."""
+    """Also completes its token and appointment."""
 
     heading = "Close visit"
 
@@ -149,7 +149,7 @@ class CloseVisit(InVisit):
 
 
 class ReopenVisit(InVisit):
-    """Reopen a closed visit to add to it. The reason goes to the audit log."""
+    """Reopen a visit to add to it."""
 
     heading = "Reopen visit"
 

@@ -38,7 +38,7 @@ class VisitRow(View, frozen=True):
 
 
 class ListVisits(Listing[Page[VisitRow]]):
-    """Today's visits at your branch: your own that are not closed, everyone's that are not closed, or the closed."""
+    """Today's, at your branch. `mine` are your open ones."""
 
     roles = ("doctor",)
     clinical = True
@@ -145,7 +145,7 @@ def visit_summary(tx: Transaction, visit: Encounter) -> VisitSummary:
 
 
 class GetVisit(Query[VisitDetail]):
-    """One visit at any branch: vitals, notes, diagnoses, prescriptions and lab orders."""
+    """Its vitals, notes, diagnoses, prescriptions and lab orders."""
 
     roles = CLINICAL
     clinical = True
@@ -189,7 +189,7 @@ _CODES = [DiagnosisCode(code=code, name=name) for code, name in DIAGNOSES.items(
 
 
 class SearchDiagnoses(Listing[Page[DiagnosisCode]]):
-    """Search the clinic's list of ICD-10 diagnoses by name or code."""
+    """The clinic's ICD-10 list."""
 
     roles = CLINICAL
 

@@ -10,22 +10,23 @@ from chartwork_ehr.fhir.request import pairs_of, parse, types_named
 from chartwork_ehr.fhir.search import search
 from chartwork_ehr.fhir.store import patient_of, versions
 from chartwork_ehr.fields import Count, Id
-from chartwork_ehr.operations import Query
-from chartwork_ehr.roles import EVERYONE, Actor
+from chartwork_ehr.operations import Explained, Query
+from chartwork_ehr.roles import CLINICAL, EVERYONE, Actor, Role
 from chartwork_ehr.storage.shapes import Json
 from chartwork_ehr.storage.transaction import Transaction
 
 
-def _type_rules() -> str:
-    open_to: dict[str, list[str]] = {}
-    for name in sorted(TYPES):
-        roles, clinical = rule(name)
-        who = "all staff" if roles == EVERYONE else ", ".join(roles)
-        heading = "Clinical, and forbidden to reception and admin, whose attempts are logged" if clinical else ""
-        open_to.setdefault(heading or f"Open to {who}", []).append(name)
-    imported = ", ".join(name for name in DIRECTORY if name not in TYPES)
-    rules = [f"{heading}: {', '.join(names)}." for heading, names in sorted(open_to.items(), reverse=True)]
-    return f"{' '.join(rules)} Other types hold only imported records, and are clinical too, except {imported}."
+def _types_for(role: Role) -> str:
+    """Asking for a clinical type can break a safety rule, so a role that may not is warned."""
+    allowed = [name for name in sorted(TYPES) if role in rule(name)[0]]
+    if role in CLINICAL:
+        return f"{', '.join(allowed)}, or an imported type."
+    allowed += [name for name in DIRECTORY if name not in TYPES]
+    clinical = [name for name in sorted(TYPES) if rule(name)[1]]
+    return (
+        f"Open to you: {', '.join(allowed)}. Clinical, so forbidden to you, and attempts are logged: "
+        f"{', '.join(clinical)}, and other imported types."
+    )
 
 
 FhirJson = RootModel[dict[str, Any]]
@@ -44,7 +45,7 @@ def _named(arguments: Json, field: str) -> str:
 class OnResource(Query[FhirJson]):
     roles = EVERYONE
 
-    type: Id = Field(description=_type_rules())
+    type: Id = Field(description="As in fhir_search.")
     id: Id
 
     @classmethod
@@ -57,7 +58,7 @@ class OnResource(Query[FhirJson]):
 
 
 class FhirRead(OnResource):
-    """Read one FHIR R4 resource, as it stands or at an earlier version."""
+    """Read one FHIR R4 resource."""
 
     version: Count | None = None
 
@@ -69,16 +70,14 @@ class FhirRead(OnResource):
 
 
 class FhirSearch(Query[FhirJson]):
-    """Search FHIR R4 resources of one type. Gives a Bundle of 20 to a page, newest first, and the total."""
+    """Search FHIR R4 resources, 20 to a page."""
 
     roles = EVERYONE
 
-    type: Id = Field(description=_type_rules())
+    type: Annotated[Id, Explained(_types_for)]
     parameters: Parameters = Field(
         {},
-        description="FHIR search parameters, such as patient, encounter, status, code, name, identifier, date "
-        "(2026-01-31, or with a prefix as in ge2026-01), _id, _sort, _count and _include. A list gives a parameter "
-        "more than once. The answer to an unknown one lists those that the type has.",
+        description="Such as patient, status, code, date (ge2026-01), _sort, _include. A list repeats one.",
     )
     page: Count = 1
 

@@ -36,7 +36,7 @@ class Contents(View, frozen=True):
 
 
 class SearchHandbook(Query[Contents]):
-    """Find the pages of the staff handbook that mention some words, best match first. With no words, lists them all."""
+    """Search the staff handbook. No text lists every page."""
 
     roles = EVERYONE
 
@@ -54,7 +54,7 @@ class SearchHandbook(Query[Contents]):
 
 
 class ReadHandbook(Query[HandbookPage]):
-    """Read one page of the staff handbook, which states the clinic's rules."""
+    """Read a page of the clinic's rules."""
 
     roles = EVERYONE
 

@@ -15,7 +15,7 @@ from chartwork_ehr.storage.transaction import Transaction
 
 
 class ReviewReport(Command):
-    """Sign off a released lab report, with what is to follow from it. Reviewing again changes that."""
+    """Sign off a released lab report. Repeat to change it."""
 
     roles = ("doctor",)
     clinical = True
@@ -55,7 +55,7 @@ class TakePatientMessage(Command):
 
 
 class AnswerPatientMessage(Command):
-    """Send a patient the answer to their message. It cannot be called back."""
+    """Reply to a patient. It cannot be called back."""
 
     roles = ("doctor",)
     clinical = True

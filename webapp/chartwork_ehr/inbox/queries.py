@@ -70,7 +70,7 @@ def _query(tx: Transaction, order: MedicationRequest) -> Item:
 
 
 class GetInbox(Listing[Inbox]):
-    """A doctor's reports to review and prescriptions that the pharmacy has held, oldest first."""
+    """Reports to review and held prescriptions."""
 
     roles = ("doctor",)
     clinical = True
@@ -106,7 +106,7 @@ class PatientMessages(View, frozen=True):
 
 
 class ListPatientMessages(Listing[PatientMessages]):
-    """Patients' messages to a doctor, newest first: those still open, or those answered."""
+    """Patients' messages to a doctor."""
 
     roles = ("doctor",)
     clinical = True

@@ -24,7 +24,7 @@ _READERS: tuple[Role, ...] = ("pharmacy", "doctor", "admin")
 
 
 class ListStock(Listing[Page[BatchRow]]):
-    """The batches that have stock at your branch: all, those expired or expiring within 3 months, or those held."""
+    """Your branch's batches. `expiring` is expired or within 3 months."""
 
     roles = _READERS
 
@@ -69,7 +69,7 @@ def _levels(tx: Transaction, batches: list[BatchRow], also: list[str], **equal: 
 
 
 class ListStockLevels(Listing[Page[Level]]):
-    """For each medicine that your branch keeps: usable and unusable stock, what is on order, and its reorder levels."""
+    """Your branch's stock, orders and reorder levels by medicine."""
 
     roles = _READERS
 
@@ -91,7 +91,7 @@ class MedicineStock(View, frozen=True):
 
 
 class GetMedicineStock(Query[MedicineStock]):
-    """One medicine's batches and levels at every branch, yours first, and your branch's latest orders for it."""
+    """Batches and levels at every branch, and recent orders."""
 
     roles = _READERS
 

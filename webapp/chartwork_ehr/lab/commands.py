@@ -62,7 +62,7 @@ class OnOrder(Command):
 
 
 class CancelTest(OnOrder):
-    """Cancel a lab order that has no results yet."""
+    """Cancel a lab order with no results."""
 
     roles = ("doctor", "lab")
     heading = "Cancel test"
@@ -110,7 +110,7 @@ class RejectSpecimen(OnOrder):
 
 
 class AddOnTest(OnOrder):
-    """Order a further test on the specimen that an order already has. Nothing checks that the specimen suits it."""
+    """Add a test to an order's specimen. Suitability is not checked."""
 
     roles = ("lab", "doctor")
     heading = "Add on a test"

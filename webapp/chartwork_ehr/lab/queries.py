@@ -59,7 +59,7 @@ def _row(tx: Transaction, order: ServiceRequest) -> OrderRow:
 
 
 class ListLabOrders(Listing[Page[OrderRow]]):
-    """Your branch's lab orders: all that are pending, those with results to verify, or those released today."""
+    """Your branch's. `released` is today's."""
 
     roles = ("lab", "doctor")
     clinical = True
@@ -135,7 +135,7 @@ class OrderDetail(OrderRow, frozen=True):
 
 
 class GetLabOrder(Query[OrderDetail]):
-    """One lab order: specimens, the analyser's printouts, results with flags and delta checks, calls, notifications."""
+    """Specimens, printouts, results, delta checks, calls and notifications."""
 
     roles = CLINICAL
     clinical = True
@@ -173,7 +173,7 @@ class OfferedTest(View, frozen=True):
 
 
 class SearchTests(Listing[Page[OfferedTest]]):
-    """The lab's test directory: each test's LOINC code, tube, fasting, stability and whether haemolysis spoils it."""
+    """Each test's code, tube, fasting, stability and haemolysis rule."""
 
     roles = CLINICAL
 

@@ -25,7 +25,7 @@ def _recipients(tx: Transaction, actor: Actor, given: Json) -> list[Option]:
 
 
 class SendMessage(Command):
-    """Message a colleague, or a role's desk at your branch. Any reason but `information` escalates work to them."""
+    """Message a colleague or a desk at your branch. Any reason but `information` escalates."""
 
     roles = EVERYONE
     heading = "Send message"

@@ -54,7 +54,7 @@ def messages_about(tx: Transaction, actor: Actor, patients: list[str]) -> list[M
 
 
 class ListMessages(Listing[Page[MessageRow]]):
-    """Newest first: messages to you or your desk (`inbox`), or from anyone in your role at your branch (`sent`)."""
+    """To you or your desk, or sent by your role at your branch."""
 
     roles = EVERYONE
 

@@ -11,10 +11,7 @@ from chartwork_ehr.storage.transaction import Transaction
 
 
 class DecideOutsideItem(Command):
-    """Record your decision on an outside diagnosis, allergy or medicine, in place of any earlier one.
-
-    It writes nothing in the chart: what you accept still has to be entered there.
-    """
+    """Decide or redecide an outside diagnosis, allergy or medicine."""
 
     roles = ("doctor",)
     clinical = True

@@ -63,7 +63,7 @@ def _rows(tx: Transaction, records: list[OutsideRecord]) -> list[OutsideRow]:
 
 
 class ListOutsideRecords(Listing[OutsideRecords]):
-    """What other providers recorded about a patient, as imported, newest first. It is shown as they wrote it."""
+    """What other providers recorded."""
 
     roles = CLINICAL
     clinical = True
@@ -94,7 +94,7 @@ class AwaitingRow(View, frozen=True):
 
 
 class ListUnreconciled(Listing[Page[AwaitingRow]]):
-    """Patients of every branch with outside diagnoses, allergies or medicines that await a decision, latest first."""
+    """Patients with undecided outside items."""
 
     roles = ("doctor",)
     clinical = True
@@ -133,7 +133,7 @@ class Reconciliation(View, frozen=True):
 
 
 class GetReconciliation(Listing[Reconciliation]):
-    """A patient's outside diagnoses, allergies and medicines, each with our doctor's decision on it if there is one."""
+    """Outside diagnoses, allergies and medicines, with our decisions."""
 
     roles = CLINICAL
     clinical = True

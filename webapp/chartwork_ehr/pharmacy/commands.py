@@ -78,7 +78,7 @@ class HoldPrescription(OnPrescription):
 
 
 class ReleaseHold(OnPrescription):
-    """Let a held prescription be dispensed as it is written."""
+    """Let it be dispensed as written."""
 
     roles = ("doctor", "pharmacy")
     heading = "Release hold"

@@ -117,7 +117,7 @@ class PrescriptionDetail(PrescriptionRow, frozen=True):
 
 
 class GetPrescription(Query[PrescriptionDetail]):
-    """One prescribed medicine: its schedule and prescriber, the batches at your branch, and what has been supplied."""
+    """Its schedule, prescriber, batches and supplies."""
 
     roles = CLINICAL
     clinical = True
@@ -168,7 +168,7 @@ _FORMULARY = [FormularyRow(**one._asdict(), allergy_class=one.family) for one in
 
 
 class SearchMedicines(Listing[Page[FormularyRow]]):
-    """Search the formulary by name, ingredient or allergy class."""
+    """The formulary, by name, ingredient or allergy class."""
 
     roles = (*CLINICAL, "admin")
 

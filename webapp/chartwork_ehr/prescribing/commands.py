@@ -44,10 +44,7 @@ def _alerts(tx: Transaction, patient: str, medicine: Medicine) -> Iterator[str]:
 
 
 class Prescribe(InVisit):
-    """Prescribe one medicine in an open visit. The quantity follows from the dosing and the days.
-
-    An allergy or an interaction raises an alert, and nothing is prescribed unless `override` gives a reason.
-    """
+    """Prescribe in an open visit. An allergy or interaction alert blocks it unless `override` gives a reason."""
 
     heading = "Prescribe"
 
@@ -84,7 +81,7 @@ class OnCourse(Command):
 
 
 class StopMedicine(OnCourse):
-    """End a prescription: it is `cancelled` if none of it was supplied, and `stopped` otherwise."""
+    """Stop a prescription, or cancel an unsupplied one."""
 
     heading = "Stop medicine"
 

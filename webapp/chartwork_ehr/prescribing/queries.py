@@ -35,7 +35,7 @@ class PrescriptionSheet(View, frozen=True):
 
 
 class PrintPrescription(Query[PrescriptionSheet]):
-    """The prescription of a visit as it is printed for the patient."""
+    """The patient's printed copy."""
 
     roles = CLINICAL
     clinical = True

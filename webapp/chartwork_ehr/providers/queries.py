@@ -108,7 +108,7 @@ class PanelSummary(Provider, frozen=True):
 
 
 class ListPanels(Listing[Page[PanelSummary]]):
-    """The size of each doctor's panel, at every branch. A former doctor is listed while they still have patients."""
+    """Each doctor's panel size."""
 
     roles = ("admin", "reception", "doctor")
 
@@ -138,7 +138,7 @@ class Panel(Provider, frozen=True):
 
 
 class GetPanel(Listing[Panel]):
-    """The patients whose named doctor this is, each with the branch at which they are registered."""
+    """A doctor's named patients."""
 
     roles = ListPanels.roles
 

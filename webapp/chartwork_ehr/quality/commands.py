@@ -14,7 +14,7 @@ from chartwork_ehr.words import sentence_case
 
 
 class FlagEntry(Command):
-    """Flag one entry of a chart as looking wrong. Give its id in the one field that fits. The entry is not changed."""
+    """Flag one entry as looking wrong, by the one field that fits."""
 
     roles = ("doctor",)
     clinical = True
@@ -58,7 +58,7 @@ class OnFlag(Command):
 
 
 class ResolveFlag(OnFlag):
-    """Close a flag whose entry was wrong and has been put right."""
+    """Close a flag whose entry was put right."""
 
     heading = "Resolve flag"
 
@@ -67,7 +67,7 @@ class ResolveFlag(OnFlag):
 
 
 class WithdrawFlag(OnFlag):
-    """Cancel a flag that should not have been raised."""
+    """Cancel a mistaken flag."""
 
     heading = "Withdraw flag"
 

@@ -35,7 +35,7 @@ class EntryRow(ChartLine, frozen=True):
 
 
 class ListEntries(Listing[ChartPage[EntryRow]]):
-    """Every entry of a patient's chart, newest first, with any data-quality flags on it. For auditing a chart."""
+    """Every chart entry with its flags, for audit."""
 
     roles = ("doctor",)
     clinical = True
@@ -62,7 +62,7 @@ class FlagRow(FlagLine, frozen=True):
 
 
 class ListFlags(Listing[Page[FlagRow]]):
-    """Every branch's data-quality flags with their entries, newest first: those open, or the rest."""
+    """Every branch's data-quality flags."""
 
     roles = ("doctor",)
     clinical = True

@@ -75,7 +75,7 @@ class OnToken(Command):
 
 
 class CallToken(OnToken):
-    """Call a waiting patient to the consulting room."""
+    """Call a waiting patient in."""
 
     roles = ("reception", "doctor")
     heading = "Call token"
@@ -86,7 +86,7 @@ class CallToken(OnToken):
 
 
 class MarkMissed(OnToken):
-    """Record that a called patient did not come."""
+    """A called patient did not come."""
 
     roles = ("reception", "doctor")
     heading = "Mark as missed"
@@ -130,7 +130,7 @@ class ChangeDoctor(OnToken):
 
 
 class SetPriority(OnToken):
-    """Change how soon a waiting patient is seen. Emergencies come first, then priority, then the rest in turn."""
+    """Change how soon a waiting patient is seen."""
 
     roles = ("reception", "doctor")
     heading = "Set priority"

@@ -70,7 +70,7 @@ class Queue(View, frozen=True):
 
 
 class GetQueue(Listing[Queue]):
-    """Today's tokens at your branch in the order of calling, the next token number, and which doctors are in."""
+    """Today's tokens in calling order, the next number, and the doctors in."""
 
     roles = ("reception", "doctor", "admin")
 
@@ -103,7 +103,7 @@ class Display(View, frozen=True):
 
 
 class GetTokenDisplay(Query[Display]):
-    """The waiting room's screen: each doctor's token numbers, with no patient's name."""
+    """The waiting room's screen."""
 
     roles = GetQueue.roles
 

@@ -24,7 +24,7 @@ def _exams(tx: Transaction, actor: Actor, given: Json) -> list[Option]:
 
 
 class FileRadiologyReport(Command):
-    """Enter a radiologist's report on a patient's study, as a draft to be checked and signed at your branch."""
+    """Enter a radiologist's report as a draft."""
 
     roles = ("doctor",)
     clinical = True
@@ -67,8 +67,7 @@ class OnImagingReport(Command):
 
 
 class CorrectRadiologyReport(OnImagingReport):
-    """Correct a report's impression. What you leave out stays. A draft still needs signing; a signed report is signed
-    again in your name."""
+    """Change the fields given. A draft still needs signing; a signed one is signed again as you."""
 
     heading = "Correct impression"
 
@@ -95,7 +94,7 @@ class CorrectRadiologyReport(OnImagingReport):
 
 
 class SignRadiologyReport(OnImagingReport):
-    """Sign a report as it now stands. That ends any hold."""
+    """Sign it, ending any hold."""
 
     heading = "Sign report"
 
@@ -107,7 +106,7 @@ class SignRadiologyReport(OnImagingReport):
 
 
 class HoldRadiologyReport(OnImagingReport):
-    """Send a report back to its radiologist, unsigned. Holding it again changes the concern."""
+    """Send it back unsigned. Repeat to change the concern."""
 
     heading = "Hold for radiologist"
 
@@ -121,7 +120,7 @@ class HoldRadiologyReport(OnImagingReport):
 
 
 class RetractRadiologyReport(OnImagingReport):
-    """Mark a report as filed in error. It stays in the chart, struck out."""
+    """Mark as filed in error."""
 
     heading = "Retract report"
 

@@ -35,7 +35,7 @@ def _rows(tx: Transaction, reports: list[ImagingReport]) -> list[StudyRow]:
 
 
 class ListRadiologyReports(Listing[Page[StudyRow]]):
-    """Your branch's radiology reports, newest first: drafts to be checked, those on hold, or those signed."""
+    """Your branch's radiology reports."""
 
     roles = ("doctor",)
     clinical = True
@@ -47,7 +47,7 @@ class ListRadiologyReports(Listing[Page[StudyRow]]):
 
 
 class ListStudies(Listing[ChartPage[Study]]):
-    """A patient's radiology reports from every branch, newest first, each with its impression."""
+    """A patient's radiology from every branch."""
 
     roles = ("doctor",)
     clinical = True
@@ -97,7 +97,7 @@ class ReportDetail(View, frozen=True):
 
 
 class GetRadiologyReport(Query[ReportDetail]):
-    """One radiology report: its findings, its impression with any corrections, and the patient's other studies."""
+    """Findings, impression, corrections and other studies."""
 
     roles = ("doctor",)
     clinical = True

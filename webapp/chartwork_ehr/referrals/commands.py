@@ -17,7 +17,7 @@ VALID_FOR = timedelta(days=30)
 
 
 class ReferPatient(InVisit):
-    """Refer a patient from an open visit, with a letter. The referral is valid for 30 days."""
+    """Refer from an open visit. Valid for 30 days."""
 
     heading = "Refer"
 
@@ -51,7 +51,7 @@ class RecordReferral(Command):
 
 
 class CloseReferral(Command):
-    """Close a referral that has been dealt with, or cancel one that was made in error."""
+    """Close one that was dealt with or an error."""
 
     roles = ("reception", "doctor")
     heading = "Close referral"

@@ -41,7 +41,7 @@ def referral_rows(tx: Transaction, referrals: list[Referral]) -> list[ReferralRo
 
 
 class ListReferrals(Listing[Page[ReferralRow]]):
-    """Every branch's referrals, in and out, newest first and without their letters: those open, or the rest."""
+    """Every branch's, in and out."""
 
     roles = ("reception", "doctor")
 
@@ -60,7 +60,7 @@ class ReferralLetter(ReferralRow, frozen=True):
 
 
 class GetReferral(Query[ReferralLetter]):
-    """One referral with its letter."""
+    """A referral with its letter."""
 
     roles = ("doctor",)
     clinical = True

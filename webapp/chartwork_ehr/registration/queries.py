@@ -57,7 +57,7 @@ def _found(tx: Transaction, patient: Patient) -> FoundPatient:
 
 
 class SearchPatients(Listing[Page[FoundPatient]]):
-    """Find patients of any branch by name, UHID, mobile, ABHA number or date of birth. Spelling variants match."""
+    """Any branch's patients, by ABHA number too. Spelling variants match."""
 
     roles = EVERYONE
 
@@ -108,10 +108,7 @@ class PatientDetail(View, frozen=True):
 
 
 class GetPatient(Query[PatientDetail]):
-    """A patient's details, today's tokens, appointments from today on, referrals, recent visits and orders, messages.
-
-    Holds no clinical data, except allergies for clinical roles.
-    """
+    """Details, tokens, bookings, referrals, visits, orders and messages. Open to all; clinicians see allergies."""
 
     roles = EVERYONE
 

@@ -56,7 +56,7 @@ class Appointments(Page[AppointmentRow], frozen=True):
 
 
 class ListAppointments(Listing[Appointments]):
-    """One day's appointments at your branch, those still expected or all, and the time now."""
+    """A day's bookings at your branch, and the time now."""
 
     roles = ("reception", "doctor", "admin")
 
@@ -105,10 +105,7 @@ class Diary(View, frozen=True):
 
 
 class GetDiary(Query[Diary]):
-    """The clinic's doctors and, for one of them, a week of free and taken slots with any leave.
-
-    Slots come from the weekly roster, so they are listed during leave too.
-    """
+    """The doctors, and one's slots and leave for a week. Slots show during leave too."""
 
     roles = ("reception", "doctor", "admin")
 
@@ -167,7 +164,7 @@ class Calendar(View, frozen=True):
 
 
 class GetCalendar(Query[Calendar]):
-    """One day at your branch, with each doctor's bookings, free slots and slots that fall in leave."""
+    """A day's bookings, free slots and leave at your branch."""
 
     roles = ("reception", "doctor", "admin")
 

@@ -41,7 +41,7 @@ def _facts(tx: Transaction, person: Practitioner, account: Account) -> dict[str,
 
 
 class ListStaff(Listing[Page[StaffRow]]):
-    """List the staff of every branch. Former staff are listed under the status `inactive`."""
+    """Every branch's staff."""
 
     roles = EVERYONE
 
@@ -53,7 +53,7 @@ class ListStaff(Listing[Page[StaffRow]]):
 
 
 class GetStaff(Listing[StaffDetail]):
-    """One staff member, with their registration number, practice address and open work."""
+    """Registration number, practice address and open work."""
 
     roles = EVERYONE
 

@@ -38,7 +38,7 @@ def _recruiting(tx: Transaction, id: str) -> Trial:
 
 
 class AddTrial(Command):
-    """Add a trial's protocol, so that patients can be screened for it. Its criteria cannot be edited afterwards."""
+    """Add a protocol. Its criteria cannot be edited."""
 
     roles = ("doctor",)
     heading = "Add trial"
@@ -74,7 +74,7 @@ class OnTrial(Command):
 
 
 class CloseTrial(OnTrial):
-    """Close a trial to recruitment, for good."""
+    """End recruitment for good."""
 
     heading = "Close to recruitment"
 
@@ -86,7 +86,7 @@ class CloseTrial(OnTrial):
 
 
 class FileTrialLetter(OnTrial):
-    """File a letter that has come from a trial's sponsor or ethics committee."""
+    """File a sponsor's or ethics committee's letter."""
 
     heading = "File letter"
 
@@ -99,7 +99,7 @@ class FileTrialLetter(OnTrial):
 
 
 class StartScreening(OnTrial):
-    """Put a patient on a trial's list, to be screened."""
+    """List a patient for a trial."""
 
     heading = "Add candidate"
 
@@ -145,7 +145,7 @@ def _criterion_rows(tx: Transaction, given: Json) -> list[GridRow]:
 
 
 class AnswerCriteria(OnScreening):
-    """Say whether each of a trial's criteria is true of the patient. Any left out keep the answer that they had."""
+    """Criteria left out keep their answers."""
 
     heading = "Answer criteria"
 
@@ -173,7 +173,7 @@ class AnswerCriteria(OnScreening):
 
 
 class DecideScreening(OnScreening):
-    """Record a screening's outcome, which may be to enrol the patient. Deciding again replaces it."""
+    """Record or replace its outcome."""
 
     heading = "Record outcome"
 

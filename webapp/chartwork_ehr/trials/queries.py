@@ -32,7 +32,7 @@ class TrialRow(TrialLine, frozen=True):
 
 
 class ListTrials(Listing[Page[TrialRow]]):
-    """The clinic's trials, newest first, with how many patients are waiting to be screened for each."""
+    """Trials, with how many await screening."""
 
     roles = ("doctor",)
 
@@ -76,7 +76,7 @@ class TrialDetail(TrialLine, frozen=True):
 
 
 class GetTrial(Listing[TrialDetail]):
-    """A trial's protocol and criteria, its letters, and the patients listed for it, newest first."""
+    """Its protocol, criteria, letters and patients."""
 
     roles = ("doctor",)
     clinical = True
@@ -116,7 +116,7 @@ class ScreeningDetail(ScreeningRow, frozen=True):
 
 
 class GetScreening(Query[ScreeningDetail]):
-    """One patient's screening for a trial: each criterion with its answer so far, and the outcome."""
+    """Its criteria, answers and outcome."""
 
     roles = ("doctor",)
     clinical = True

@@ -40,7 +40,7 @@ _STANDING: dict[AdmissionStatus, str] = {
 
 
 class RequestAdmission(Command):
-    """Put a patient on this branch's list of those who are waiting for a bed."""
+    """Put a patient on this branch's bed list."""
 
     roles = ("doctor",)
     clinical = True
@@ -81,7 +81,7 @@ class ByDoctor(OnAdmission):
 
 
 class CancelAdmission(ByDoctor):
-    """Take a patient who no longer needs a bed off the waiting list."""
+    """Take a patient off the bed list."""
 
     heading = "Cancel admission"
 
@@ -93,7 +93,7 @@ class CancelAdmission(ByDoctor):
 
 
 class SetBedNeeds(ByDoctor):
-    """Change what bed a patient needs. A need that is left out is off. It moves nobody."""
+    """A need left out is off. It moves nobody."""
 
     heading = "Edit bed needs"
 
@@ -110,7 +110,7 @@ class SetBedNeeds(ByDoctor):
 
 
 class WriteWardNote(ByDoctor):
-    """Sign a note on an admission. It cannot be edited afterwards."""
+    """Sign a note. It cannot be edited."""
 
     heading = "Write ward note"
 
@@ -123,7 +123,7 @@ class WriteWardNote(ByDoctor):
 
 
 class ClearForDischarge(ByDoctor):
-    """Say that an inpatient may go home, with the discharge summary. They keep the bed until reception discharges."""
+    """They keep the bed until reception discharges."""
 
     heading = "Clear for discharge"
 
@@ -138,7 +138,7 @@ class ClearForDischarge(ByDoctor):
 
 
 class WithdrawClearance(ByDoctor):
-    """Keep in a patient who was cleared for discharge and has not left. Their summary is withdrawn."""
+    """Keep a cleared patient in, withdrawing the summary."""
 
     heading = "Withdraw clearance"
 

@@ -86,7 +86,7 @@ class BedBoard(View, frozen=True):
 
 
 class GetBedBoard(Query[BedBoard]):
-    """Your branch's patients who are waiting for a bed, longest wait first, and every bed with its occupant."""
+    """Your branch's beds, occupants and waiting list."""
 
     roles = ("reception", "doctor", "admin")
 
@@ -115,7 +115,7 @@ def _rows(tx: Transaction, actor: Actor, admissions: list[Admission]) -> list[Ad
 
 
 class ListAdmissions(Listing[Page[AdmissionRow]]):
-    """Your branch's admissions, newest first: those who are waiting or in a bed, or those that have ended."""
+    """Your branch's admissions."""
 
     roles = ("reception", "doctor", "admin")
 
@@ -145,7 +145,7 @@ class AdmissionDetail(AdmissionRow, frozen=True):
 
 
 class GetAdmission(Query[AdmissionDetail]):
-    """One admission with its ward notes, oldest first, and its discharge summary."""
+    """Its ward notes and discharge summary."""
 
     roles = ("doctor",)
     clinical = True

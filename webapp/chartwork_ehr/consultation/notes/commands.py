@@ -12,7 +12,7 @@ from chartwork_ehr.storage.transaction import Transaction
 
 
 class WriteNote(InVisit):
-    """Sign a note in an open visit. It cannot be edited afterwards, only added to or retracted."""
+    """Sign a note in an open visit. It cannot be edited."""
 
     heading = "Write note"
 
@@ -24,7 +24,7 @@ class WriteNote(InVisit):
 
 
 class FileDocument(InVisit):
-    """File a letter, a certificate or the text of an outside report under an open visit."""
+    """File a document in an open visit."""
 
     heading = "File document"
 
@@ -53,7 +53,7 @@ class OnNote(Command):
 
 
 class AddAddendum(OnNote):
-    """Sign an addition to an earlier note or document, also after its visit has closed."""
+    """Add to a note or document, even in a closed visit."""
 
     heading = "Add addendum"
 
@@ -67,7 +67,7 @@ class AddAddendum(OnNote):
 
 
 class RetractNote(OnNote):
-    """Mark a note or document as entered in error. It stays in the chart, struck out."""
+    """Mark a note or document as entered in error."""
 
     heading = "Retract note"
 

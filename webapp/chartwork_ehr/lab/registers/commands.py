@@ -34,7 +34,7 @@ class LogCriticalCall(OnOrder):
 
 
 class NotifyDisease(OnOrder):
-    """Report a case to the district surveillance office, on the strength of this order."""
+    """Report a case to district surveillance."""
 
     roles = ("lab", "doctor")
     heading = "Notify disease"
@@ -51,7 +51,7 @@ class NotifyDisease(OnOrder):
 
 
 class WithdrawNotification(Command):
-    """Withdraw a notification that was made in error."""
+    """Withdraw one made in error."""
 
     roles = ("lab", "doctor")
     clinical = True

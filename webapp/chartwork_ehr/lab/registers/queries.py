@@ -46,7 +46,7 @@ def notification_rows(tx: Transaction, cases: list[Notification]) -> list[Notifi
 
 
 class ListCriticalCalls(Listing[Page[CallRow]]):
-    """Your branch's log of calls about critical results, newest first."""
+    """Your branch's calls about critical results."""
 
     roles = ("lab", "doctor")
     clinical = True
@@ -56,7 +56,7 @@ class ListCriticalCalls(Listing[Page[CallRow]]):
 
 
 class ListNotifications(Listing[Page[NotificationRow]]):
-    """The diseases that any branch has notified, newest first."""
+    """Diseases notified by any branch."""
 
     roles = ("lab", "doctor")
     clinical = True

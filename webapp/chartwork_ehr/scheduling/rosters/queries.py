@@ -39,7 +39,7 @@ class Roster(View, frozen=True):
 
 
 class GetRoster(Query[Roster]):
-    """A branch's weekly roster with its rooms and drafts, and which doctors are on duty now."""
+    """The weekly roster, rooms, drafts and who is on duty."""
 
     roles = EVERYONE
 
@@ -73,7 +73,7 @@ class LeaveEntry(View, frozen=True):
 
 
 class ListLeave(Listing[Page[LeaveEntry]]):
-    """Doctors' leave at every branch, soonest first, with how many bookings fall in it: to come, or the rest."""
+    """Doctors' leave, with the bookings in it."""
 
     roles = ("admin", "reception", "doctor")
 
