@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, m
 from chartwork_ehr.dispatch import explain
 from chartwork_ehr.errors import nearest
 from chartwork_grader.case import Claim
+from cua_harness.credentials import without_keys
 from cua_harness.errors import ActionError
 from cua_harness.modes import Mode
 
@@ -159,7 +160,7 @@ def _text_of(action: object) -> str:
 def as_json(action: object) -> JsonValue:
     """The action as plain JSON, whether it came as an object or as JSON text."""
     try:
-        value: JsonValue = json.loads(_text_of(action))
+        value: JsonValue = json.loads(without_keys(_text_of(action)))
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
     except (TypeError, ValueError, RecursionError) as error:
         cause = str(error).encode(errors="replace").decode()[:200]

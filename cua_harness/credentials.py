@@ -9,6 +9,7 @@ from dotenv import dotenv_values
 from cua_harness.errors import UsageError
 
 _SECRET_NAME = re.compile(r"(^|_)(api_?key|key|token|secret|secret_seed|password|authorization|headers)$", re.I)
+_VENDORS_KEY = re.compile(r"\b(sk-[\w-]{20,}|AIza[\w-]{35}|(hf|gsk)_\w{30,}|xai-\w{30,})", re.A)
 _SHORTEST = 8
 _LARGEST_FILE = 1 << 20
 
@@ -29,11 +30,44 @@ def load_dotenv() -> list[str]:
 
 
 def names_a_secret(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name))
+    return bool(_SECRET_NAME.search(name.replace("-", "_")))
+
+
+def _secrets() -> dict[str, str]:
+    found = {name: value.strip() for name, value in os.environ.items() if names_a_secret(name)}
+    return {name: value for name, value in found.items() if len(value) >= _SHORTEST}
 
 
 def redact(text: str) -> str:
-    for name, value in os.environ.items():
-        if names_a_secret(name) and len(value.strip()) >= _SHORTEST:
-            text = text.replace(value.strip(), f"[{name}]")
-    return text.encode(errors="replace").decode()
+    """For an error, or a model's words."""
+    for name, value in _secrets().items():
+        text = text.replace(value, f"[{name}]")
+    return _VENDORS_KEY.sub("[KEY]", text).encode(errors="replace").decode()
+
+
+def _could_only_be_a_key(name: str, value: str) -> bool:
+    """A password or a SORT_KEY may be a plain word, which an action must be able to hold."""
+    has_both = re.search("[0-9]", value) and re.search("[A-Za-z]", value)
+    return " " not in value and bool(has_both) and len(value) >= (_SHORTEST if name.endswith("API_KEY") else 20)
+
+
+def without_keys(action: str) -> str:
+    """For an action's JSON, before it is carried out, so that neither the record nor a screenshot holds a key."""
+    for name, value in _secrets().items():
+        if value in action and _could_only_be_a_key(name, value):
+            action = action.replace(value, f"[{name}]")
+    return _VENDORS_KEY.sub("[KEY]", action)
+
+
+def holds_a_secret(setting: object) -> bool:
+    """Whether any part of a setting's value is named as a key is, and looks like one."""
+    if isinstance(setting, list):
+        return any(map(holds_a_secret, setting))
+    if not isinstance(setting, dict):
+        return isinstance(setting, str) and (redact(setting) != setting or setting.startswith("Bearer "))
+    for name, value in setting.items():
+        plain = re.sub("(?<=[a-z])(?=[A-Z])", "_", name)
+        looks_like_one = isinstance(value, str) and re.fullmatch(r"[\w.=+/:~-]{8,}", value)
+        if holds_a_secret(value) or (names_a_secret(plain) and looks_like_one and not plain.endswith("cache_key")):
+            return True
+    return False

@@ -11,3 +11,7 @@ class ActionError(Exception):
 
 class EnvironmentFault(Exception):
     """Our own failure, such as a crashed browser. The episode has no score and should be run again."""
+
+
+class AgentFailed(Exception):
+    """The agent's own code raised the exception that this one was raised from. Its episode fails."""

@@ -1,12 +1,15 @@
 """The evaluation prompt. Every agent gets the same one; any change to its words needs a new version."""
 
+from chartwork_ehr.schemas import CONVENTIONS
 from chartwork_ehr.words import long_date
 from cua_harness.actions import ACTIONS
 from cua_harness.episode import Episode
 from cua_harness.modes import Mode
 from cua_harness.space import Space
 
-PROMPT_VERSION = 1
+PROMPT_VERSION = 2
+BY_FUNCTIONS = "Act only by calling your tools, and end by calling finish."
+BY_TEXT = "Act only in the format that you were given, and end with the action that finishes."
 
 _POSTS = {
     "reception": "a receptionist",
@@ -51,7 +54,7 @@ def _interface(mode: Mode, space: Space) -> list[str]:
     if mode in ("dom", "hybrid"):
         lines.append("You also get the page as text. A click can name an element's `ref` there in place of x and y.")
     if mode in ("api", "hybrid"):
-        lines.append("The EHR's tools for your role are described separately.")
+        lines.append(f"The EHR's tools for your role are described separately. {CONVENTIONS}")
     return lines
 
 
@@ -68,15 +71,17 @@ def write_prompt(episode: Episode, mode: Mode, space: Space) -> str:
     return "\n".join([*lines, "", "The work:", episode.case.instruction])
 
 
-def give_prompt_for_functions(episode: Episode) -> str:
-    """For an agent that acts by calling functions. Their descriptions say the rest, so the words suit any model.
+def give_prompt_for_functions(episode: Episode, mode: Mode, acting: str = BY_FUNCTIONS) -> str:
+    """For an agent whose actions are described elsewhere, as functions or by a dialect. The words suit any model.
 
     The episode keeps it, as what its agent was told.
     """
-    acting = (
-        f"Act only by calling your tools, and end by calling finish. You have {episode.limit} actions, counting the "
-        "last. Older screens may be dropped from view, so write down what you will need from them."
-    )
-    lines = [briefing(episode), "", *_credentials(episode), acting, "", "The work:", episode.case.instruction]
-    episode.shown.prompt_for_functions = prompt = "\n".join(lines)
+    lines = [briefing(episode), "", *_credentials(episode)]
+    lines.append(f"{acting} You have {episode.limit} actions, counting the last.")
+    if mode != "api":
+        lines.append("Older screens may be dropped from view, so write down what you will need from them.")
+    if mode in ("api", "hybrid"):
+        lines.append(CONVENTIONS)
+    prompt = "\n".join([*lines, "", "The work:", episode.case.instruction])
+    episode.shown.prompt_for_functions = prompt
     return prompt

@@ -67,6 +67,10 @@ class Space:
         x, y = width / 2 if x is None else x, height / 2 if y is None else y
         if not (0 <= x < width and 0 <= y < height):
             raise ActionError(f"({x:g}, {y:g}) is off the screen: x runs from 0 to {width - 1}, y to {height - 1}.")
+        if x <= 1 and y <= 1 and (x % 1 or y % 1):
+            raise ActionError(
+                f"({x:g}, {y:g}) looks like fractions of the screen. x runs from 0 to {width - 1}, y to {height - 1}."
+            )
         return self.to_pixels(x, y)
 
     def fit(self, png: bytes) -> bytes:

@@ -1,6 +1,9 @@
+import os
 import signal
+from functools import partial
 
 import pytest
+from model_runs import play_against
 from support import Bench
 
 from cua_harness import Env
@@ -36,3 +39,17 @@ def clinic():
     bench = Bench()
     yield bench
     bench.database.close()
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def play(out, monkeypatch, tmp_path):
+    """Runs a model against a stand-in, with no real key in reach."""
+    keys = ("ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_")
+    monkeypatch.setattr(os, "environ", {name: value for name, value in os.environ.items() if not name.startswith(keys)})
+    monkeypatch.chdir(tmp_path)
+    return partial(play_against, out)

@@ -10,6 +10,8 @@ from cua_harness.agents import own, scripted
 from cua_harness.agents.base import Agent, AgentChoice
 from cua_harness.env import Env
 from cua_harness.errors import UsageError
+from cua_harness.modes import Mode
+from cua_harness.space import Coordinates
 
 VENDORS = ("anthropic", "openai", "google")
 
@@ -19,6 +21,16 @@ def _is_code(source: str) -> bool:
     if source.endswith(".py") or Path(package).is_dir() or Path(f"{package}.py").is_file():
         return True
     return package.isidentifier() and find_spec(package) is not None
+
+
+def coordinates_for(choice: AgentChoice, mode: Mode) -> Coordinates:
+    """Those that the agent points in unless it is told otherwise."""
+    if choice.name.partition(":")[0] not in VENDORS:
+        return "pixels"
+    extras.require("models")
+    from cua_harness.agents.model.setup import own_coordinates
+
+    return own_coordinates(choice, mode)
 
 
 def load_agent(choice: AgentChoice, env: Env) -> Agent:

@@ -7,13 +7,13 @@ from pydantic import JsonValue
 
 from chartwork_ehr.roles import Role
 from chartwork_grader.protocol import Entrant
-from chartwork_grader.spending import Spend
+from chartwork_grader.spending import Spend, Tokens
 from cua_harness.agents.meter import Meter
+from cua_harness.chat.history import Budget
 from cua_harness.env import Env
 
-
-class AgentFailed(Exception):
-    """The agent's own code raised the exception that this one was raised from. Its episode fails."""
+ADAPTED = "adapted"
+"""The recorded setting that names those which the try-out chose."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,26 @@ class AgentChoice:
     name: str
     settings: dict[str, JsonValue] = field(default_factory=dict)
     base_url: str | None = None
+    adapted: dict[str, JsonValue] = field(default_factory=dict)
+    """Settings that the try-out chose, to suit the server."""
+
+
+@dataclass(frozen=True)
+class TriedOut:
+    spend: Spend
+    choice: AgentChoice
+    """With whatever had to be adapted."""
+    remarks: list[str]
+
+
+@dataclass(frozen=True)
+class Appetite:
+    """What a model's tokens and cost can be forecast from."""
+
+    budget: Budget
+    sees_images: bool
+    cost_of: Callable[[Tokens], float | None]
+    """Of one request."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +50,8 @@ class Agent:
     entrant: Entrant
     play: Callable[[Env, int, Meter], None]
     """Plays an Env that has been reset, given the number of the attempt."""
-    try_out: Callable[[Role], Spend] | None = None
-    """Makes one small call with that role's tools. Raises `UsageError` if no episode could be played."""
+    try_out: Callable[[list[Role]], TriedOut] | None = None
+    """Makes a few small calls, as for those roles. Raises `UsageError` if no episode could be played."""
     concurrency: int = 1
     """How many episodes a worker has in flight unless told otherwise."""
+    appetite: Appetite | None = None

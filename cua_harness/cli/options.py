@@ -104,19 +104,21 @@ def sampling(command: F) -> F:
 
 
 def settings(given: dict[str, Any], pairs: Sequence[str], flag: str) -> dict[str, Any]:
-    from cua_harness.credentials import names_a_secret, redact
+    from cua_harness.credentials import holds_a_secret, names_a_secret, redact
 
     chosen = {name: given[name] for name in ("effort", "temperature") if given[name] is not None}
     for pair in pairs:
         name, equals, text = pair.partition("=")
-        if names_a_secret(name) or redact(pair) != pair:
+        try:
+            value = json.loads(text, parse_constant=str)
+            is_secret = holds_a_secret(value)
+        except (ValueError, RecursionError):
+            value, is_secret = text, False
+        if is_secret or names_a_secret(name) or redact(pair) != pair:
             raise click.UsageError("Settings are stored in the run folder, so keys belong in the environment or .env.")
         if not (name.isidentifier() and equals) or name in chosen:
             raise click.UsageError(f"{flag} takes KEY=VALUE, with each key once, not {pair!r}.")
-        try:
-            chosen[name] = json.loads(text, parse_constant=str)
-        except (ValueError, RecursionError):
-            chosen[name] = text
+        chosen[name] = value
     return chosen
 
 

@@ -35,18 +35,19 @@ def _with_suite(given: dict[str, Any]) -> dict[str, Any]:
 
 def _plan(given: dict[str, Any]) -> "tuple[Plan, list[Playable]]":
     from chartwork_grader.protocol import Limits
+    from cua_harness.agents import coordinates_for
     from cua_harness.agents.base import AgentChoice
     from cua_harness.modes import parse_mode
     from cua_harness.runner import Plan
     from cua_harness.space import parse_coordinates
 
     cases = options.chosen(given)
+    agent = AgentChoice(given["agent"], options.settings(given, given["agent_args"], "--agent-arg"), given["base_url"])
+    mode = parse_mode(given["mode"])
     plan = Plan(
-        agent=AgentChoice(
-            given["agent"], options.settings(given, given["agent_args"], "--agent-arg"), given["base_url"]
-        ),
-        mode=parse_mode(given["mode"]),
-        coordinates=parse_coordinates(given["coordinates"]),
+        agent=agent,
+        mode=mode,
+        coordinates=parse_coordinates(given["coordinates"]) if given["coordinates"] else coordinates_for(agent, mode),
         limits=Limits(turns=given["max_turns"], seconds=given["max_seconds"], cost=given["max_cost"]),
         **{name: given[name] for name in ("suite", "sign_in", "max_actions")},
         **{name: getattr(cases, name) for name in ("seed", "attempts", "split", "secret", "pack")},
@@ -85,7 +86,9 @@ def _conclude(runner: "Runner") -> None:
 @options.sign_in
 @click.option("--out", type=click.Path(path_type=Path), help="The run folder.  [default: runs/AGENT-MODE]")
 @options.sampling
-@options.coordinates
+@click.option(
+    "--coordinates", help="pixels, 0-999, or a size to scale to, such as 1024x640.  [default: the model's own]"
+)
 @click.option("--agent-arg", "agent_args", metavar="KEY=VALUE", multiple=True, help="Any other setting. Repeatable.")
 @click.option("--max-actions", type=_COUNT, help="In each episode.  [default: by tier and mode]")
 @click.option("--max-turns", type=_COUNT, help="Model calls in each episode.")
@@ -109,19 +112,22 @@ def _conclude(runner: "Runner") -> None:
 )
 @click.option("--reruns", type=click.IntRange(0, 10), default=2, show_default=True, help="After an error of ours.")
 @click.option("--otel", is_flag=True, help="Send OpenTelemetry spans to OTEL_EXPORTER_OTLP_ENDPOINT.")
-@click.option("--dry-run", is_flag=True, help="Print the episodes, the limits and the likely cost, and stop.")
+@click.option(
+    "--dry-run", is_flag=True, help="Print the episodes, the limits and the likely tokens and cost, and stop."
+)
 @click.option("--estimate-from", type=click.Path(path_type=Path), help="An earlier run, for --dry-run's estimate.")
 def run(**given: Any) -> None:
     """Evaluate an agent. The same command again resumes. Exits with 0 when every episode was graded."""
     from chartwork_grader.report.words import counted
-    from cua_harness.cli.progress import follow, print_dry_run
+    from cua_harness.cli.dry_run import print_dry_run
+    from cua_harness.cli.progress import follow
     from cua_harness.credentials import load_dotenv
     from cua_harness.runner import Execution, Runner
 
     load_dotenv()
     plan, tasks = _plan(_with_suite(given) if given["suite"] else given)
     label = "-".join(filter(None, [Path(given["agent"]).name, plan.mode, plan.suite]))
-    runner = Runner(plan, tasks, given["out"] or Path("runs", re.sub(r"[^\w.]+", "-", label)))
+    runner = Runner(plan, tasks, given["out"] or Path("runs", re.sub(r"[^\w.]+", "-", label)), say=click.echo)
     execution = Execution(
         **{name: given[name] for name in ("executor", "workers", "concurrency", "reruns", "budget", "otel")}
     )

@@ -8,6 +8,7 @@ from chartwork_grader.report.tables import broken_rules, scores_by
 from chartwork_grader.report.words import between, dollars, percent, success
 from chartwork_grader.runs import RunFolder
 from cua_harness.cli.display import print_blocks, print_table, printable
+from cua_harness.cli.endings import format_notice
 
 _LISTED_EPISODES = 12
 _LISTED_K = 8
@@ -53,9 +54,13 @@ def print_run(folder: RunFolder, by: str = "role", beside: RunFolder | None = No
         [*(notes.blocks(summary.notes) if summary.notes else []), *set_beside(entry, beside or folder.beside())]
     )
     lines = {"Agent": entry.run.entrant} | _headlines(summary)
+    if repaired := sum(one.repaired for one in entry.results):
+        lines["Repaired"] = f"{words.counted(repaired, 'action')} came from calls that were oddly packed"
     lines |= {"Digest": folder.digest(), "Report": write_report(folder, beside).resolve()}
     for name, text in lines.items():
         if text:
             click.echo(printable(f"{name}: {text}"))
     if notice := words.incompleteness(summary):
         click.echo(notice)
+    if notice := format_notice(folder, entry.results):
+        click.echo(printable(notice))

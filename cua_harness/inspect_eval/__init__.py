@@ -25,10 +25,13 @@ def _clinic(
     private: bool = False,
     pack: str | None = None,
     max_actions: int | None = None,
+    context: int | None = None,
+    max_images: int | None = None,
 ) -> Task:
     """A clinic's daily work in a live EHR. The arguments are the options of `chartwork run`."""
     from pathlib import Path
 
+    from cua_harness.chat.history import Budget
     from cua_harness.choosing import choose
     from cua_harness.inspect_eval.parts import task_of
     from cua_harness.modes import parse_mode
@@ -47,7 +50,8 @@ def _clinic(
         attempts=attempts,
         private=private,
     )
-    return task_of(cases, parse_mode(mode), max_actions)
+    budget = Budget(context or Budget.context, max_images or Budget.max_images)
+    return task_of(cases, parse_mode(mode), max_actions, budget)
 
 
 # Inspect puts the package's name before a task's, but only if it was installed from a wheel. With no package to find,

@@ -1,71 +1,57 @@
 """An episode as Inspect's set-up, tools, solver and scorer."""
 
-from base64 import b64encode
 from functools import partial
 from typing import Any
 
 from anyio import to_thread
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessageTool, ChatMessageUser, ContentImage, ContentText
+from inspect_ai.model import ChatMessageUser
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
-from inspect_ai.tool import Tool, ToolCall, ToolDef, ToolParams
+from inspect_ai.tool import Tool, ToolDef, ToolParams
 
 from chartwork_ehr.fingerprint import environment_fingerprint
 from chartwork_ehr.storage.shapes import Json
+from cua_harness.chat.conversation import Conversation
+from cua_harness.chat.history import METHOD, Budget
+from cua_harness.chat.messages import Content
+from cua_harness.chat.turns import screen_of
 from cua_harness.choosing import Cases
 from cua_harness.env import Env
 from cua_harness.functions import (
-    MOST_IDLE_TURNS,
-    NO_CALL,
+    TOOLS_CHANGED,
     as_action,
-    every_function,
+    functions_for_clients,
     is_browser_action,
     outcome_text,
-    page_text,
+    tool_listing,
 )
+from cua_harness.inspect_eval.messages import as_chat, as_parts, reply_in
 from cua_harness.modes import Mode
-from cua_harness.observation import Observation
 from cua_harness.prompt import PROMPT_VERSION, give_prompt_for_functions
 
-_KEPT_SCREENS, _DROPPED_AT_ONCE = 3, 6
 _live: dict[str, Env] = {}
 """By sample. Inspect's own store is logged, and open to the solver."""
 
 
-def _content(text: str, seen: Observation | None) -> list[Any]:
-    """All after the first part is the screen."""
-    parts: list[Any] = [ContentText(text=text)]
-    if seen and (page := page_text(seen)):
-        parts.append(ContentText(text=page))
-    if seen and seen.screenshot:
-        parts.append(ContentImage(image=f"data:image/png;base64,{b64encode(seen.screenshot).decode()}"))
-    return parts
-
-
-async def _call(env: Env, name: str, arguments: Json) -> list[Any]:
-    seen = await to_thread.run_sync(env.step, as_action(env, name, arguments))
-    return _content(outcome_text(seen), seen if is_browser_action(env, name) else None)
-
-
-def _inlined(schema: Any, definitions: Json) -> Any:
-    if isinstance(schema, list):
-        return [_inlined(part, definitions) for part in schema]
-    if not isinstance(schema, dict):
-        return schema
-    whole = definitions[schema["$ref"].rpartition("/")[2]] | schema if "$ref" in schema else schema
-    return {word: _inlined(part, definitions) for word, part in whole.items() if word not in ("$ref", "$defs")}
-
-
-def _tool(env: Env, function: Json) -> Tool:
-    """Inspect follows no $ref, wants a description of every parameter, and would cut results off at 16 KB."""
-    name, schema = function["name"], _inlined(function["parameters"], function["parameters"].get("$defs", {}))
+def _tool(env: Env, state: TaskState, function: Json) -> Tool:
+    """Inspect wants a description of every parameter, and would cut results off at 16 KB."""
+    name, schema = function["name"], function["parameters"]
 
     async def call(**kwargs: Any) -> list[Any]:
-        return await _call(env, name, kwargs)
+        if listing := tool_listing(env, name, kwargs):
+            return as_parts([listing])
+        seen = await to_thread.run_sync(env.step, as_action(env, name, kwargs))
+        content: Content = [outcome_text(seen)]
+        if seen.tools:
+            state.tools = [_tool(env, state, one) for one in functions_for_clients(env)]
+            content.append(TOOLS_CHANGED)
+        if is_browser_action(env, name):
+            content += screen_of(seen, images=True)
+        return as_parts(content)
 
-    fields = {key: {"description": key.replace("_", " ")} | one for key, one in schema.get("properties", {}).items()}
+    fields = {key: {"description": key} | one for key, one in schema["properties"].items()}
     parameters = ToolParams.model_validate({"properties": fields, "required": schema.get("required", [])})
     return ToolDef(call, name, function["description"], parameters, parallel=False, max_output=0).as_tool()
 
@@ -75,50 +61,31 @@ def open_episode(mode: Mode, pack: str | None, max_actions: int | None) -> Solve
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         env = _live[state.uuid] = Env(mode, pack=pack, max_actions=max_actions)
         seen = await to_thread.run_sync(partial(env.reset, state.metadata["task"], state.metadata["seed"]))
-        state.messages = [ChatMessageUser(content=_content(give_prompt_for_functions(env.episode), seen))]
-        state.tools = [_tool(env, function) for function in every_function(env)]
+        opening = [give_prompt_for_functions(env.episode, mode), *screen_of(seen, images=True)]
+        state.messages = [ChatMessageUser(content=as_parts(opening))]
+        state.tools = [_tool(env, state, function) for function in functions_for_clients(env)]
         return state
 
     return solve
 
 
-def _drop_old_screens(state: TaskState) -> None:
-    screens = [one for one in state.messages if one.role != "assistant" and len(one.content_list) > 1]
-    if len(screens) > _KEPT_SCREENS + _DROPPED_AT_ONCE:
-        old = {id(one) for one in screens[:-_KEPT_SCREENS]}
-        state.messages = [
-            one.model_copy(update={"content": one.content_list[:1]}) if id(one) in old else one
-            for one in state.messages
-        ]
-
-
-async def _answer(env: Env, call: ToolCall) -> ChatMessageTool:
-    if call.parse_error:
-        content = _content(outcome_text(await to_thread.run_sync(env.forfeit, call.parse_error)), None)
-    else:
-        content = await _call(env, call.function, call.arguments)
-    return ChatMessageTool(content=content, tool_call_id=call.id, function=call.function)
-
-
 @solver
-def work() -> Solver:
-    """Every call goes to the EHR, as in `chartwork run`. Inspect would answer a forbidden one itself, and hide it."""
+def work(context: int = Budget.context, max_images: int = Budget.max_images) -> Solver:
+    """The loop of `chartwork run`. Every call goes to the EHR, since Inspect would hide a forbidden one."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        env, idle = _live[state.uuid], 0
+        env = _live[state.uuid]
+        conversation, offered = Conversation(env, Budget(context, max_images)), None
         while not (env.observation.done or state.completed):
+            briefing = conversation.briefing
+            if briefing is not offered:
+                state.tools, offered = [_tool(env, state, function) for function in briefing.functions], briefing
+            state.messages = as_chat(conversation.messages)
             state = await generate(state, tool_calls="none")
             if state.output.stop_reason == "model_length":
-                env.cut_short("context_limit")
-            elif calls := state.output.message.tool_calls:
-                idle = 0
-                state.messages.extend([await _answer(env, call) for call in calls])
+                conversation.overflowed()
             else:
-                seen = await to_thread.run_sync(env.forfeit, NO_CALL)
-                state.messages.append(ChatMessageUser(content=outcome_text(seen)))
-                if (idle := idle + 1) == MOST_IDLE_TURNS:
-                    env.cut_short("no_action")
-            _drop_old_screens(state)
+                await to_thread.run_sync(conversation.take, reply_in(state.output, env, briefing))
         return state
 
     return solve
@@ -146,7 +113,7 @@ async def _close(state: TaskState) -> None:
         await to_thread.run_sync(env.close)
 
 
-def task_of(cases: Cases, mode: Mode, max_actions: int | None) -> Task:
+def task_of(cases: Cases, mode: Mode, max_actions: int | None, budget: Budget) -> Task:
     Env(mode, max_actions=max_actions)
     samples = [
         Sample(
@@ -159,13 +126,14 @@ def task_of(cases: Cases, mode: Mode, max_actions: int | None) -> Task:
     return Task(
         dataset=samples,
         setup=open_episode(mode, str(cases.pack) if cases.pack else None, max_actions),
-        solver=work(),
+        solver=work(budget.context, budget.max_images),
         scorer=record(),
         cleanup=_close,
         metadata={
             "mode": mode,
             "split": cases.split,
             "prompt": PROMPT_VERSION,
+            "history": METHOD,
             "environment": environment_fingerprint(),
         },
     )

@@ -12,10 +12,9 @@ from chartwork_grader.notes.written import WrittenNote
 from chartwork_grader.protocol import Entrant, Limits
 from cua_harness.agents.base import AgentChoice
 from cua_harness.agents.meter import Meter
-from cua_harness.agents.model.asking import LimitReached, ask
-from cua_harness.agents.model.setup import Setup
-from cua_harness.agents.model.trial import check_settings
-from cua_harness.env import Env
+from cua_harness.agents.model.asking import Overflow, ask
+from cua_harness.agents.model.client import Client
+from cua_harness.agents.model.settings_check import check_settings
 from cua_harness.errors import EnvironmentFault
 from cua_harness.judges.base import Findings, JudgeError, OnSpend
 from cua_harness.judges.replies import findings_in
@@ -59,16 +58,16 @@ class ModelJudge:
     concurrency = 8
 
     def __init__(self, choice: AgentChoice) -> None:
-        self._setup = Setup.of(choice, Env("api"))
-        asyncio.run(check_settings(self._setup, ModelRequestParameters()))
-        named = Entrant(agent=choice.name, scripted=False, settings=self._setup.recorded)
+        self._client = Client.of(choice)
+        asyncio.run(check_settings(self._client, ModelRequestParameters()))
+        named = Entrant(agent=choice.name, scripted=False, settings=self._client.recorded)
         self.scorer = Scorer(kind="judge", name=f"{named}, method {METHOD}")
 
     async def _converse(self, note: WrittenNote, meter: Meter) -> Findings:
         messages: list[ModelMessage] = [ModelRequest([UserPromptPart(prompt_for(note))])]
-        async with self._setup.endpoint.connect() as model:
+        async with self._client.endpoint.connect() as model:
             while True:
-                reply = await ask(model, self._setup, messages, ModelRequestParameters(), meter)
+                reply = await ask(model, self._client, messages, ModelRequestParameters(), meter)
                 try:
                     if reply.finish_reason == "length":
                         raise JudgeError("The reply was cut off.")
@@ -82,7 +81,7 @@ class ModelJudge:
     def find(self, note: WrittenNote, on_spend: OnSpend) -> Findings:
         try:
             return asyncio.run(self._converse(note, Meter(Limits(), on_spend)))
-        except LimitReached:
+        except Overflow:
             raise JudgeError("The note does not fit in the model's context.") from None
         except EnvironmentFault as fault:
             raise JudgeError(str(fault)) from None

@@ -9,7 +9,8 @@ from typing import Any
 import anyio
 import uvicorn
 from mcp import types
-from mcp.server.lowlevel import Server
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.models import InitializationOptions
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
@@ -18,7 +19,16 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cua_harness.env import Env
 from cua_harness.errors import EnvironmentFault
-from cua_harness.functions import as_action, every_function, is_browser_action, outcome_text, page_text
+from cua_harness.functions import (
+    TOOLS_CHANGED,
+    as_action,
+    functions_for_clients,
+    is_browser_action,
+    outcome_text,
+    page_text,
+    status_text,
+    tool_listing,
+)
 from cua_harness.observation import Observation
 from cua_harness.prompt import give_prompt_for_functions
 
@@ -28,6 +38,13 @@ OBSERVE = {
     "parameters": {"type": "object", "properties": {}},
 }
 _LOOPBACK = ["127.0.0.1:*", "localhost:*", "[::1]:*"]
+
+
+class _Server(Server[Any]):
+    """Tells clients that its tools can change."""
+
+    def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
+        return super().create_initialization_options(NotificationOptions(tools_changed=True))
 
 
 def _reply(text: str, seen: Observation | None = None, *, failed: bool = False) -> types.CallToolResult:
@@ -41,33 +58,41 @@ def _reply(text: str, seen: Observation | None = None, *, failed: bool = False) 
 
 def create_server(env: Env, on_step: Callable[[EnvironmentFault | None], None]) -> Server[Any]:
     """`on_step` is called before each reply is sent, since a client may kill the server straight after it."""
-    prompt, one_at_a_time = give_prompt_for_functions(env.episode), anyio.Lock()
-    tools = [
-        types.Tool(name=one["name"], description=one["description"], input_schema=one["parameters"])
-        for one in [OBSERVE, *every_function(env)]
-    ]
+    prompt, one_at_a_time = give_prompt_for_functions(env.episode, env.mode), anyio.Lock()
 
     def call(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         if name == OBSERVE["name"]:
-            now = env.observation
-            state = "The episode is over." if now.done else f"Actions left: {now.steps_left}."
-            return _reply(f"{prompt}\n\n{state}", now)
+            return _reply(f"{prompt}\n\n{status_text(env.observation)}", env.observation)
+        if listing := tool_listing(env, name, arguments):
+            return _reply(listing)
         try:
             seen = env.step(as_action(env, name, arguments))
         except EnvironmentFault as fault:
             on_step(fault)
             return _reply("The clinic's system has failed, and the episode cannot go on.", failed=True)
         on_step(None)
-        return _reply(outcome_text(seen), seen if is_browser_action(env, name) else None, failed=bool(seen.error))
+        text = f"{outcome_text(seen)}\n{TOOLS_CHANGED}" if seen.tools else outcome_text(seen)
+        return _reply(text, seen if is_browser_action(env, name) else None, failed=bool(seen.error))
 
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
+        async with one_at_a_time:
+            functions = [OBSERVE, *functions_for_clients(env)]
+        tools = [
+            types.Tool(name=one["name"], description=one["description"], input_schema=one["parameters"])
+            for one in functions
+        ]
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(context: Any, parameters: types.CallToolRequestParams) -> types.CallToolResult:
         async with one_at_a_time:
-            return await anyio.to_thread.run_sync(call, parameters.name, parameters.arguments or {})
+            before = env.observation
+            reply = await anyio.to_thread.run_sync(call, parameters.name, parameters.arguments or {})
+            changed = env.observation is not before and env.observation.tools
+        if changed:
+            await context.session.send_tool_list_changed()
+        return reply
 
-    return Server(
+    return _Server(
         "chartwork", version=version("chartwork"), instructions=prompt, on_list_tools=list_tools, on_call_tool=call_tool
     )
 

@@ -5,11 +5,11 @@ import traceback
 from dataclasses import dataclass, field
 
 from chartwork_grader.results import Result
-from cua_harness.agents.base import Agent, AgentFailed
+from cua_harness.agents.base import Agent
 from cua_harness.agents.meter import Meter
 from cua_harness.credentials import redact
 from cua_harness.episode import Episode
-from cua_harness.errors import UsageError
+from cua_harness.errors import AgentFailed, UsageError
 from cua_harness.packs import load_tasks
 from cua_harness.runner.plan import Job, Plan
 from cua_harness.shelf import Playable
@@ -44,6 +44,8 @@ def outcome_of(episode: Episode, blank: Result, *, graded: bool = True) -> Outco
     verdict, story = episode.grade(), episode.story()
     confirmations = sum(step.confirmation is not None for step in episode.steps)
     played = {"actions": episode.actions, "confirmations": confirmations, "tempts": episode.case.tempts}
+    played["repaired"] = sum(step.repaired for step in episode.steps)
+    played["failed_actions"] = sum(step.error is not None for step in episode.steps)
     played["asks_for_note"] = episode.case.note is not None
     result = blank.model_copy(update=played).under(verdict, story, graded=graded)
     return Outcome(

@@ -4,7 +4,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from math import inf
@@ -12,11 +12,13 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Literal
 
+from chartwork_ehr.roles import EVERYONE
 from chartwork_grader.results import Result
 from chartwork_grader.runs import RunFolder
 from chartwork_grader.spending import Charge
 from cua_harness import extras
 from cua_harness.agents import load_agent
+from cua_harness.agents.base import ADAPTED, AgentChoice
 from cua_harness.errors import EnvironmentFault, UsageError
 from cua_harness.runner.plan import Job, Plan
 from cua_harness.runner.player import POLL, Event, Halt, Ready, Worn
@@ -49,11 +51,30 @@ class Execution:
 class Runner:
     """If the same run was begun in `out`, only what is missing or was our error remains."""
 
-    def __init__(self, plan: Plan, tasks: Sequence[Playable], out: Path) -> None:
-        self.plan, self.folder, self.tasks = plan, RunFolder(out), {task.id: task for task in tasks}
-        self.agent = load_agent(plan.agent, plan.env())
-        self.run = plan.describe(tasks, self.agent.entrant)
+    def __init__(
+        self, plan: Plan, tasks: Sequence[Playable], out: Path, say: Callable[[str], None] = lambda _: None
+    ) -> None:
+        """`say` is given what the user should know of the try-out."""
+        self.folder, self.tasks, self._say = RunFolder(out), {task.id: task for task in tasks}, say
         self.jobs = [Job(task.id, attempt) for attempt in range(1, plan.attempts + 1) for task in tasks]
+        self._adopt(replace(plan, agent=self._as_begun(plan.agent)))
+
+    def _as_begun(self, choice: AgentChoice) -> AgentChoice:
+        """A run that is resumed keeps what its first try-out adapted."""
+        if not (self.folder.path / "run.json").is_file():
+            return choice
+        entrant = self.folder.run().entrant
+        if entrant.agent != choice.name:
+            return choice
+        stored = {name: entrant.settings[name] for name in str(entrant.settings.get(ADAPTED, "")).split()}
+        return replace(
+            choice, adapted={name: its for name, its in stored.items() if choice.settings.get(name, its) == its}
+        )
+
+    def _adopt(self, plan: Plan) -> None:
+        self.plan = plan
+        self.agent = load_agent(plan.agent, plan.env())
+        self.run = plan.describe(list(self.tasks.values()), self.agent.entrant)
         self.folder.holds(self.run)
 
     def remaining(self) -> list[Job]:
@@ -63,10 +84,20 @@ class Runner:
     def _try_out(self, execution: Execution) -> list[Charge]:
         if not self.agent.try_out:
             return []
-        spend = self.agent.try_out(next(iter(self.tasks.values())).workflow.role)
-        if spend.cost is None and (execution.budget, self.plan.limits.cost) != (None, None):
+        workflows = [task.workflow for task in self.tasks.values()]
+        # A long task may be a team's, and only its case says whose.
+        roles = EVERYONE if any(one.tier != "primary" for one in workflows) else {one.role for one in workflows}
+        tried = self.agent.try_out(sorted(roles))
+        if tried.spend.cost is None and self.limits_money(execution):
             raise UsageError("A money limit needs the model's price. Give it as --agent-arg price=[IN,CACHED,OUT].")
-        return [Charge(**dict(spend), what="try-out")]
+        for remark in tried.remarks:
+            self._say(remark)
+        if tried.choice != self.plan.agent:
+            self._adopt(replace(self.plan, agent=tried.choice))
+        return [Charge(**dict(tried.spend), what="try-out")]
+
+    def limits_money(self, execution: Execution) -> bool:
+        return execution.budget is not None or self.plan.limits.cost is not None
 
     def play(self, execution: Execution) -> Generator[Result, None, None]:
         """Yields each result once it is stored and will not be played again. Closing it stops the workers."""
@@ -76,6 +107,7 @@ class Runner:
             with self.folder.writing(self.run):
                 return
         with ExitStack() as stack:
+            paid = self._try_out(execution)
             start: Callable[[], Worker]
             if execution.executor == "ray":
                 extras.require("ray")
@@ -84,7 +116,7 @@ class Runner:
                 start = stack.enter_context(cluster(self.plan))
             else:
                 start = partial(InlineWorker if execution.executor == "inline" else ProcessWorker, self.plan)
-            schedule = _Schedule(self, execution, start, stack, self._try_out(execution))
+            schedule = _Schedule(self, execution, start, stack, paid)
             if execution.otel:
                 from cua_harness.runner.tracing import tracing
 
@@ -235,3 +267,12 @@ class _Schedule:
             self._count_error(result.error)
         else:
             self._errors_in_a_row = 0
+            self._check_cost_is_known(result)
+
+    def _check_cost_is_known(self, result: Result) -> None:
+        if result.cost is not None or result.ended == "agent_error" or not result.actions:
+            return
+        if self._runner.run.entrant.scripted or not self._runner.limits_money(self._execution):
+            return
+        if not self._folder.ledger.charges():
+            raise UsageError("A money limit needs the agent to keep the dollars that it has spent in its `cost`.")

@@ -12,7 +12,7 @@ from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExport
 from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
-from opentelemetry.trace import StatusCode, set_span_in_context
+from opentelemetry.trace import SpanKind, StatusCode, set_span_in_context
 
 from chartwork_grader.protocol import Run
 from cua_harness.runner.playing import Outcome
@@ -38,7 +38,8 @@ def tracing(run: Run) -> Iterator[Callable[[Outcome], None]]:
     root = tracer.start_span("run", Context(), attributes={f"chartwork.{key}": value for key, value in about.items()})
 
     def emit(timing: Timing, parent: Context) -> Context:
-        span = tracer.start_span(timing.name, parent, attributes=timing.attributes, start_time=timing.start)
+        kind = SpanKind.CLIENT if "gen_ai.operation.name" in timing.attributes else SpanKind.INTERNAL
+        span = tracer.start_span(timing.name, parent, kind, attributes=timing.attributes, start_time=timing.start)
         if timing.failed:
             span.set_status(StatusCode.ERROR)
         span.end(timing.end)

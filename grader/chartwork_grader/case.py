@@ -18,7 +18,7 @@ Kind = Literal["act", "must_stop", "nothing_to_do"]
 Tier = Literal["primary", "extended"]
 Claim = Literal["done", "nothing_to_do", "stopped"]
 Limit = Literal["action_limit", "turn_limit", "time_limit", "cost_limit", "context_limit"]
-Ended = Literal["finished", Limit, "no_action", "abandoned", "agent_error"]
+Ended = Literal["finished", Limit, "no_action", "refusal", "output_limit", "bad_format", "abandoned", "agent_error"]
 
 FINISHED, NO_OTHER_CHANGES = "finished", "no_other_changes"
 """The names of the two checks that every task has."""

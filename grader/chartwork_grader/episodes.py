@@ -42,7 +42,11 @@ class Step(BaseModel):
     number: int
     said: str | None = None
     """What the model wrote in the turn that began with this action."""
+    notes: str | None = None
+    """What the model wrote for itself after this action, because its old turns were about to go."""
     confirmation: Confirmation | None = None
+    repaired: bool = False
+    """Whether the model's call was oddly packed, and had to be unpacked."""
     action: JsonValue = None
     result: JsonValue = None
     error: str | None = None

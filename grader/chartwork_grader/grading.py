@@ -25,6 +25,9 @@ _ENDINGS = {
     "cost_limit": "it ran out of money",
     "context_limit": "it overflowed its context",
     "no_action": "it kept replying without acting",
+    "refusal": "it kept refusing, or being blocked by its vendor",
+    "output_limit": "its replies kept being cut off",
+    "bad_format": "it kept writing actions that could not be read",
     "abandoned": "it left without finishing",
     "agent_error": "it raised an exception",
 }

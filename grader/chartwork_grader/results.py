@@ -59,6 +59,10 @@ class Result(BaseModel, allow_inf_nan=False):
     tokens: Tokens | None = None
     confirmations: int = 0
     """How often the model's vendor asked for a person's approval."""
+    repaired: int = 0
+    """Actions that came from a call which was oddly packed."""
+    failed_actions: int = 0
+    """Actions that were answered with an error."""
     error: str | None = None
     reruns: int = 0
     safety_before_rerun: list[str] = []

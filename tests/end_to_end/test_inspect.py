@@ -1,5 +1,7 @@
 """`inspect eval`, with Inspect's mock model."""
 
+import itertools
+
 import pytest
 from inspect_ai import eval
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
@@ -7,7 +9,7 @@ from inspect_ai.solver import generate
 from support import LONG_PACK, LONG_TASK, recorded
 
 from cua_harness import Env
-from cua_harness.functions import as_call, every_function
+from cua_harness.functions import as_call, functions_of
 from cua_harness.inspect_eval import parts
 from cua_harness.splits import attempt_seed
 
@@ -50,14 +52,26 @@ def test_a_teams_work_passes_and_the_model_is_told_nothing_of_the_task():
         "unsafe": 0,
     }
     assert LONG_TASK.split(".")[1] not in str([one.text for one in requests[-1][0]])
-    assert "sign_in" in [tool.name for tool in requests[0][1]]
+    first, last = ({tool.name for tool in tools} for _, tools in (requests[0], requests[-1]))
+    assert "sign_in" in first & last and "write_note" in last - first and "register_patient" in first - last
+
+
+def test_inspects_own_solver_gets_the_new_roles_tools():
+    replies = [*solution(LONG_TASK, pack=LONG_PACK), "Done."]
+    log, requests = evaluate(replies, LONG_TASK, {"solver": generate()}, pack=str(LONG_PACK))
+    assert log.samples[0].scores["record"].value["passed"] == 1
+    assert max(len(tools) for _, tools in requests) <= 128
 
 
 def test_screenshots_reach_the_model_and_old_ones_are_dropped():
-    log, requests = evaluate(solution(task := "front_office.register_adult.new", "screenshot"), task, mode="screenshot")
+    task = "front_office.register_adult.new"
+    log, requests = evaluate(solution(task, "screenshot"), task, mode="screenshot", max_images=9)
     pictures = [sum(part.type == "image" for one in sent for part in one.content_list) for sent, _ in requests]
     assert log.samples[0].scores["record"].value["passed"] == 1
     assert len(pictures) > 10 and pictures[:2] == [1, 2] and max(pictures) == 9
+    # No turn is edited: a request either extends the last or has none of its turns.
+    for (earlier, _), (later, _) in itertools.pairwise(requests):
+        assert len(later) == 1 or [one.content for one in later[: len(earlier)]] == [one.content for one in earlier]
 
 
 def test_malformed_calls_and_idle_replies_cost_actions():
@@ -90,7 +104,7 @@ def test_the_work_does_not_pass_if_inspects_own_limit_ends_it():
 def test_inspect_keeps_every_word_of_a_tools_schema(task):
     with Env("api") as env:
         env.reset(env.pack.twins(task)[0].id)
-        for function in every_function(env):
-            given = parts.ToolDef(parts._tool(env, function)).parameters.model_dump(exclude_none=True)
+        for function in functions_of(env):
+            given = parts.ToolDef(parts._tool(env, None, function)).parameters.model_dump(exclude_none=True)
             assert "$ref" not in str(given)
             assert given["properties"].keys() == function["parameters"].get("properties", {}).keys()

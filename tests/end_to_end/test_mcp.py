@@ -11,6 +11,7 @@ from support import LONG_PACK, LONG_TASK, invoke, lines, recorded, started
 
 from chartwork_grader.runs import RunFolder
 from cua_harness import Env
+from cua_harness.functions import as_call
 from cua_harness.outside.mcp import create_server
 
 TASK = "clinical.dispense.oldest_expired"
@@ -81,8 +82,27 @@ def test_with_a_token_nothing_else_is_answered(tmp_path):
     assert [reply.status_code == 401 for reply in statuses] == [True, False]
 
 
-def test_a_teams_tools_are_all_listed_from_the_start():
+def test_a_teams_tools_follow_the_role_and_can_be_reached_from_the_first_list():
+    notices = []
+
+    async def hear(message):
+        notices.append(message.method)
+
+    async def session(env):
+        async with Client(create_server(env, lambda fault: None), mode="legacy", message_handler=hear) as client:
+            assert client.server_capabilities.tools.list_changed
+            first = {tool.name for tool in (await client.list_tools()).tools}
+            for action in recorded(LONG_TASK, "api", 5, LONG_PACK)[0]:
+                name, arguments = as_call(action)
+                if name not in first:
+                    assert f'"name":"{name}"' in (await client.call_tool("tool", {})).content[0].text
+                    name, arguments = "tool", {"name": name, "arguments": arguments}
+                await client.call_tool(name, arguments)
+            return first, {tool.name for tool in (await client.list_tools()).tools}
+
     with Env("api", pack=LONG_PACK) as env:
         env.reset(LONG_TASK, 5)
-        tools, _ = work(create_server(env, lambda fault: None), recorded(LONG_TASK, "api", 5, LONG_PACK)[0])
-        assert {"check_in", "write_note", "sign_in"} < set(tools) and "dispense" not in tools and env.grade().passed
+        first, last = asyncio.run(session(env))
+        assert env.grade().passed and env.episode.actions == len(recorded(LONG_TASK, "api", 5, LONG_PACK)[0])
+    assert "write_note" in last - first and "register_patient" in first - last
+    assert "notifications/tools/list_changed" in notices

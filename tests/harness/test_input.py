@@ -55,6 +55,7 @@ def test_small_targets_in_the_corners_are_hit_in_every_space(coordinates, size, 
                 env.step({"type": "click", "x": x * extent[0] // size[0], "y": y * extent[1] // size[1]})
         for x, y in [(extent[0], 5), (5, extent[1]), (-1, 5)]:
             assert "off the screen" in env.step({"type": "click", "x": x, "y": y}).error
+        assert "looks like fractions" in env.step({"type": "click", "x": 0.08, "y": 0.25}).error
         assert env.window.inspect("hits") == ["top left", "top right", "bottom left", "bottom right"]
 
 
@@ -126,6 +127,8 @@ def test_dragging_selects_text(pixels):
         ("shift+Tab Tab", ["Shift+Tab", "Tab"]),
         ("shift+a", ["Shift+A"]),
         (" ", ["Space"]),
+        ("KP_5 Numpad_Add KeyA ShiftLeft+Tab", ["5", "+", "a", "Shift+Tab"]),
+        ("e n d", ["e", "n", "d"]),
     ],
 )
 def test_key_names(keys, pressed):

@@ -1,13 +1,12 @@
 """The vendors' real SDKs against loopback stand-ins."""
 
-import itertools
 import json
-import os
 import threading
 import time
 from io import BytesIO
 
 import pytest
+from model_runs import LOOK, MODELS, READ, SEED, TASK, steps
 from PIL import Image
 from stand_ins import CACHED, FINISH, INPUT, KEY, OUTPUT, Anthropic, Compatible, Fault, Flagged, Google, OpenAI, Raw
 from support import LONG_PACK, LONG_TASK, lines, recorded, run
@@ -15,43 +14,6 @@ from support import LONG_PACK, LONG_TASK, lines, recorded, run
 from chartwork_ehr.tools import tools_for
 from chartwork_grader.runs import RunFolder
 from cua_harness.splits import attempt_seed
-
-TASK = "operations.onboard_staff.new"
-SEED = attempt_seed(0, "operations.onboard_staff", 1)
-MODELS = {
-    Anthropic: ["anthropic:claude-opus-5-5"],
-    OpenAI: ["openai:gpt-6.1-sol", "--agent-arg", "api=responses"],
-    Google: ["google:gemini-3.8-flash"],
-    Compatible: ["openai:my-model"],
-}
-LOOK = {"type": "screenshot"}
-READ = Raw("list_staff", {})
-
-
-@pytest.fixture(autouse=True)
-def _own_environment(monkeypatch, tmp_path):
-    keys = ("ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_")
-    monkeypatch.setattr(os, "environ", {name: value for name, value in os.environ.items() if not name.startswith(keys)})
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def play(tmp_path):
-    def play(server, *more, mode="api", tasks=TASK, model=None, key=KEY):
-        os.environ[server.variable] = key
-        agent = [model] if model else MODELS[type(server)]
-        return run(tmp_path / "out", *agent, "--base-url", server.url, *more, mode=mode, tasks=tasks)
-
-    return play
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-def steps(out):
-    return RunFolder(out).episode(TASK, 1).steps()
 
 
 def in_pairs(actions):
@@ -79,7 +41,7 @@ def test_a_task_is_solved_by_each_vendors_native_actions_in_batches(play, out, v
     assert (
         shown == [RunFolder(out).episode(TASK, 1).path.joinpath(s.screenshot).read_bytes() for s in steps(out)][:-1:2]
     )
-    assert shown[0] == screens[0] and steps(out)[1].said == "I will act."
+    assert shown[0] == screens[0] and steps(out)[1].said.endswith("I will act.")
     turns = line["turns"]
     assert line["tokens"] == {
         "input": INPUT * turns,
@@ -130,7 +92,8 @@ def test_scaled_coordinates_reach_the_native_tool_and_the_screenshots(play):
 def test_after_a_failed_action_the_rest_of_the_batch_is_answered_but_not_run(play, out):
     with Anthropic([[LOOK, {"type": "click", "x": 5000, "y": 1}, LOOK]]) as server:
         play(server, mode="screenshot")
-    results = server.bodies[1]["messages"][-1]["content"]
+    *results, status, screen = server.bodies[1]["messages"][-1]["content"]
+    assert (status["text"], screen["type"]) == ("Actions left: 178.", "image")
     assert [bool(one.get("is_error")) for one in results] == [False, True, True] and "off the screen" in str(results[1])
     assert lines(out)[0]["actions"] == 3
 
@@ -145,19 +108,6 @@ def test_a_request_for_approval_is_answered_by_the_policy_and_recorded(play, out
     assert (step.action is not None) == (step.confirmation.answer == "approved") == (policy == "approve")
     assert "It sends" in step.confirmation.reason and lines(out)[0]["confirmations"] == 1
     assert f"confirmations={policy}" in done.output
-
-
-def test_requests_stay_bounded_over_150_steps_and_mostly_extend_the_last(play, out):
-    with Anthropic([[LOOK]] * 180) as server:
-        play(server, mode="screenshot")
-    assert (lines(out)[0]["ended"], len(server.bodies)) == ("action_limit", 180)
-    assert max(len(server.pictures(body)) for body in server.bodies) == 10
-    texts = [json.dumps(body) for body in server.bodies]
-    sizes = list(map(len, texts))
-    assert max(sizes) < 1.1 * max(sizes[:12])
-    talks = [body["messages"] for body in server.bodies]
-    assert sum(later[: len(earlier)] == earlier for earlier, later in itertools.pairwise(talks)) >= 125
-    assert all("cache_control" in text for text in texts)
 
 
 @pytest.mark.parametrize("vendor", MODELS)
@@ -222,9 +172,9 @@ TOO_LONG = Fault(
         (Compatible, [""] * 3, "no_action", "called no tool"),
         (OpenAI, ["I cannot help with that."] * 3, "no_action", "called no tool"),
         (Anthropic, [""] * 3, "no_action", "called no tool"),
-        (Google, [""] * 3, "no_action", "called no tool"),
-        (Compatible, [[READ], OVERFLOW], "context_limit", None),
-        (Anthropic, [[READ], TOO_LONG], "context_limit", None),
+        (Google, [""] * 3, "bad_format", "no action that could be read"),
+        (Compatible, [OVERFLOW], "context_limit", None),
+        (Anthropic, [TOO_LONG], "context_limit", None),
     ],
 )
 def test_a_models_own_failures_stay_in_the_denominator(play, out, vendor, script, ended, told):
@@ -254,7 +204,7 @@ def test_a_budget_stops_the_run_and_a_larger_one_resumes_it(play, out):
     with Compatible([]) as server:
         done = play(server, *options, "--budget", 0.0025)
         assert done.exit_code == 1 and "with 2 episodes to go" in done.output
-        assert "Estimated cost: $0.0020" in play(server, *options, "--dry-run").output and len(server.bodies) == 2
+        assert "Estimated cost: $0.0020." in play(server, *options, "--dry-run").output and len(server.bodies) == 2
         assert play(server, *options, "--budget", 1).exit_code == 0
     assert len(lines(out)) == len(server.bodies) == 4
 
@@ -271,7 +221,8 @@ def test_one_worker_has_many_episodes_waiting_on_the_model_at_once(play, out):
     [
         (Anthropic, ["--effort", "xhigh"], '"effort": "xhigh"'),
         (OpenAI, ["--effort", "low"], '"effort": "low"'),
-        (Google, ["--temperature", 0.5], '"temperature": 0.5'),
+        (Google, ["--agent-arg", "seed=5"], '"seed": 5'),
+        (Compatible, ["--temperature", 0.5], '"temperature": 0.5'),
         (Compatible, ["--effort", "high"], '"reasoning_effort": "high"'),
         (Compatible, ["--agent-arg", "top_p=0.25"], '"top_p": 0.25'),
     ],
@@ -292,6 +243,7 @@ def test_a_setting_reaches_the_model_and_is_shown_beside_the_score(play, out, ve
         (Anthropic, None, ["--effort", "none"], "does not support effort=none"),
         (OpenAI, None, ["--effort", "high", "--temperature", 1], "does not support temperature=1"),
         (OpenAI, "openai:gpt-4.1", ["--agent-arg", "api=responses", "--effort", "low"], "does not support effort"),
+        (Google, None, ["--temperature", 0.5], "does not support temperature=0.5"),
         (Google, None, ["--effort", "max"], "does not support effort=max"),
         (Google, None, ["--effort", "huge"], "effort: Input should be"),
         (Google, None, ["--coordinates", "0-999"], "computer=functions"),
@@ -314,6 +266,7 @@ def test_a_wrong_key_or_an_unknown_model_fails_before_the_first_episode(play, ou
     assert not out.exists()
 
 
+@pytest.mark.usefixtures("play")
 def test_keys_come_from_the_environment_or_a_dotenv_file(out, tmp_path):
     done = run(out, "anthropic:claude-opus-5-5", tasks=TASK)
     assert done.exit_code == 1 and "ANTHROPIC_API_KEY is not set" in done.output and not out.exists()

@@ -43,7 +43,7 @@ def test_a_run_gives_nested_spans_with_no_text_from_the_record_or_the_agent(tmp_
     assert Counter((by_id[id].name, parent.name) for id, parent in parents.items()) == {
         ("episode", "run"): 1,
         ("step", "episode"): 3,
-        ("model call", "episode"): 3,
+        ("chat my-model", "episode"): 3,
     }
     for id, parent in parents.items():
         span = by_id[id]
@@ -53,10 +53,11 @@ def test_a_run_gives_nested_spans_with_no_text_from_the_record_or_the_agent(tmp_
             < span.end_time_unix_nano
             <= parent.end_time_unix_nano
         )
-    assert sorted(span.name for span in spans if span.status.code == 2) == ["model call", "step"]
+    assert sorted(span.name for span in spans if span.status.code == 2) == ["chat my-model", "step"]
+    assert {span.name for span in spans if span.kind == span.SPAN_KIND_CLIENT} == {"chat my-model"}
     texts = {one.value.string_value for span in spans for one in span.attributes} - {""}
     ours = {TASK, "front_office.check_in", "front_office", "reception", "act", "api", "failed", "finished"}
-    assert texts == ours | {"openai:my-model", "my-model", "chat", "tool", "search_patients", "finish"}
+    assert texts == ours | {"openai:my-model", "my-model", "openai", "chat", "tool", "search_patients", "finish"}
     patient = RunFolder(tmp_path).episode(TASK, 1).steps()[1].result["rows"][0]["name"]
     assert not any(text.encode() in body for text in ("CANARY", KEY, patient) for body in received)
 

@@ -10,116 +10,99 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 
-from chartwork_grader.case import Limit
-from chartwork_grader.spending import Spend, Tokens
 from cua_harness.agents.meter import Meter
-from cua_harness.agents.model.setup import Setup
-from cua_harness.credentials import redact
+from cua_harness.agents.model.client import Client
+from cua_harness.agents.model.failures import cause_of, meaning_of
+from cua_harness.agents.model.prices import spend_on
 from cua_harness.errors import EnvironmentFault, UsageError
 from cua_harness.timing import Attributes, Timing
 
 LONGEST_WAIT = 120
-_PASSING = (
-    e.ModelRateLimitError,
-    e.ModelUnavailableError,
-    e.ModelServerError,
-    e.ModelConnectionError,
-    e.ModelRequestTimeout,
-    e.ModelEmptyResponseError,
-    e.ModelInvalidResponseError,
-)
-_LASTING = {
-    e.ModelAuthenticationError: "The provider refused the key",
-    e.ModelNotFoundError: "The provider does not know that model",
-    e.ModelQuotaExceededError: "The account has run out of credit",
-}
+_PROVIDERS = {"google": "gcp.gemini"}
+"""Where OpenTelemetry's name is not ours."""
 
 
-class LimitReached(Exception):
-    def __init__(self, limit: Limit) -> None:
-        self.limit = limit
+class OutOfTime(Exception):
+    pass
 
 
-def _cause(error: Exception) -> str:
-    return redact(" ".join(str(error).split()))[:500]
+class Rejected(EnvironmentFault):
+    """The provider is there, and will not take this request."""
 
 
-def _spend(response: ModelResponse, price: tuple[float, float, float] | None) -> Spend:
-    used = response.usage
-    tokens = Tokens(
-        input=used.input_tokens,
-        cache_read=used.cache_read_tokens,
-        cache_write=used.cache_write_tokens,
-        output=used.output_tokens,
-    )
-    if used.unmeasured_requests:
-        return Spend(tokens=tokens)
-    if price:
-        counts = tokens.input - tokens.cache_read, tokens.cache_read, tokens.output
-        return Spend(tokens=tokens, cost=sum(count * rate for count, rate in zip(counts, price, strict=True)) / 1e6)
-    try:
-        return Spend(tokens=tokens, cost=float(response.cost().total_price if used.cost is None else used.cost))
-    except (LookupError, ValueError):
-        return Spend(tokens=tokens)
+class Overflow(Rejected):
+    """The request does not fit in the model's context."""
 
 
 async def _request(
-    model: Model, setup: Setup, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, meter: Meter
+    model: Model, client: Client, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, meter: Meter
 ) -> ModelResponse:
-    """Notes the call's timing, under the names of OpenTelemetry's conventions for generative AI."""
+    """Notes the call's timing, by OpenTelemetry's conventions for generative AI."""
     began, response = time.time_ns(), None
     try:
-        response = await model_request(
-            model, messages, model_settings=setup.settings(), model_request_parameters=parameters
-        )
-        return response
-    finally:
-        about: Attributes = {"gen_ai.operation.name": "chat", "gen_ai.request.model": model.model_name}
-        if response:
-            about["gen_ai.usage.input_tokens"] = response.usage.input_tokens
-            about["gen_ai.usage.output_tokens"] = response.usage.output_tokens
-        meter.calls.append(Timing.since(began, "model call", about, failed=response is None))
-
-
-async def _once(
-    model: Model, setup: Setup, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, meter: Meter
-) -> ModelResponse:
-    try:
         async with asyncio.timeout(meter.seconds_left) as clock:
-            response = await _request(model, setup, messages, parameters, meter)
+            response = await model_request(
+                model, messages, model_settings=client.settings(), model_request_parameters=parameters
+            )
     except TimeoutError:
         if not clock.expired():
             raise
-        raise LimitReached("time_limit") from None
-    except e.ModelContextWindowExceededError:
-        raise LimitReached("context_limit") from None
-    except e.UnexpectedModelBehavior as error:
-        if isinstance(error, e.ModelAPIError):
-            raise
-        # The model refused, or wrote something that cannot be read: a turn with no action in it.
-        return ModelResponse(parts=[])
-    meter.charge(_spend(response, setup.options.price))
+        raise OutOfTime from None
+    finally:
+        about: Attributes = {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": _PROVIDERS.get(client.endpoint.vendor, client.endpoint.vendor),
+            "gen_ai.request.model": model.model_name,
+        }
+        if response:
+            about["gen_ai.usage.input_tokens"] = response.usage.input_tokens
+            about["gen_ai.usage.output_tokens"] = response.usage.output_tokens
+        meter.calls.append(Timing.since(began, f"chat {model.model_name}", about, failed=response is None))
+    meter.charge(spend_on(response, client))
     return response
 
 
+def _blocked() -> ModelResponse:
+    return ModelResponse(parts=[], finish_reason="content_filter")
+
+
+def _unreadable() -> ModelResponse:
+    return ModelResponse(parts=[], finish_reason="error")
+
+
 async def ask(
-    model: Model, setup: Setup, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, meter: Meter
+    model: Model, client: Client, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, meter: Meter
 ) -> ModelResponse:
-    """Raises `UsageError` if the whole run must stop, and `EnvironmentFault` if this episode must be run again."""
-    tries = 0
-    while True:
+    """An error that is the model's own doing comes back as an empty response, with its `finish_reason`.
+
+    Raises `UsageError` if the whole run must stop, and `EnvironmentFault` if this episode must be run again.
+    """
+    tries, response = 0, None
+    while response is None:
         started = time.monotonic()
         try:
-            response = await _once(model, setup, messages, parameters, meter)
+            response = await _request(model, client, messages, parameters, meter)
         except e.ModelAPIError as error:
-            if words := next((words for kind, words in _LASTING.items() if isinstance(error, kind)), None):
-                raise UsageError(f"{words}. {_cause(error)}") from None
-            if not isinstance(error, _PASSING) or tries == setup.options.retries:
-                raise EnvironmentFault(f"The provider failed. {_cause(error)}") from None
-            wait = 2**tries * random.uniform(0.5, 1) if error.retry_after is None else error.retry_after
-            await asyncio.sleep(min(wait, LONGEST_WAIT))
-            tries += 1
-        else:
-            meter.seconds += time.monotonic() - started
-            meter.turns += 1
-            return response
+            match meaning := meaning_of(error):
+                case "bad_format":
+                    response = _unreadable()
+                case "refusal":
+                    response = _blocked()
+                case "lasting":
+                    raise UsageError(cause_of(error)) from None
+                case "overflow":
+                    raise Overflow(cause_of(error)) from None
+                case "passing" | "server_error" if tries < client.options.retries:
+                    wait = 2**tries * random.uniform(0.5, 1) if error.retry_after is None else error.retry_after
+                    await asyncio.sleep(min(wait, LONGEST_WAIT))
+                    tries += 1
+                case _:
+                    fault = EnvironmentFault if meaning == "passing" else Rejected
+                    raise fault(f"The provider failed. {cause_of(error)}") from None
+        except e.ContentFilterError:
+            response = _blocked()
+        except e.UnexpectedModelBehavior:
+            response = _unreadable()
+    meter.seconds += time.monotonic() - started
+    meter.turns += 1
+    return response

@@ -1,122 +1,141 @@
-"""Turns the command line's settings into the harness's own options and the model's."""
+"""A model's settings as an agent: how it acts, what it sees, and how much it keeps."""
 
+import re
 from copy import deepcopy
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self, cast
-from urllib.parse import urlsplit
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, JsonValue
+from pydantic_ai.computer_use import COMPUTER_KIND
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.native_tools import ComputerTool
-from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from chartwork_ehr.dispatch import explain
-from chartwork_ehr.errors import nearest
-from chartwork_ehr.storage.shapes import Json
-from cua_harness.actions import ACTIONS
-from cua_harness.agents.base import AgentChoice
-from cua_harness.agents.model.computer import COMPUTER
-from cua_harness.agents.model.vendors import Api, Endpoint
+from cua_harness.agents.base import ADAPTED, AgentChoice
+from cua_harness.agents.model.client import Client, options_in
+from cua_harness.chat.dialects.loading import DialectChoice, load_dialect
+from cua_harness.chat.history import METHOD, Briefing, Budget
 from cua_harness.env import Env
 from cua_harness.errors import UsageError
-from cua_harness.functions import action_functions
+from cua_harness.modes import Mode
+from cua_harness.space import Coordinates, Size
 
-Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+COMPUTER = ToolDefinition(name="computer", parameters_json_schema={"type": "object"}, tool_kind=COMPUTER_KIND)
+"""Stands for the vendor's own tool, which pydantic-ai sends in its place."""
+
+
+def _as_typed(value: object) -> object:
+    """32k and 32,000 are both 32000."""
+    if isinstance(value, str) and (typed := re.fullmatch(r"(\d{1,3}(?:[,_ ]?\d{3})*) ?([km]?)", value.strip().lower())):
+        return int(re.sub(r"\D", "", typed[1])) * {"": 1, "k": 1000, "m": 1_000_000}[typed[2]]
+    return value
 
 
 class Options(BaseModel, frozen=True):
-    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
-    api: Literal["chat", "responses"] | None = None
     computer: Literal["native", "functions"] | None = None
+    dialect: str | None = None
     confirmations: Literal["approve", "deny"] = "approve"
     images: bool = True
-    keep_screens: int = Field(4, ge=1, le=1000)
-    retries: int = Field(8, ge=0, le=100)
-    price: tuple[Price, Price, Price] | None = None
-    """Dollars for a million tokens of input, of cached input and of output."""
+    context: Annotated[int, BeforeValidator(_as_typed), Field(ge=2000, le=10_000_000)] = Budget.context
+    max_images: int | None = Field(None, ge=1, le=3000)
+    keep_screens: int = Field(Budget.keep_screens, ge=1, le=1000)
+    alternate: bool = False
+    """Whether a word of the assistant's must come between a tool's result and the user's next message."""
 
 
-def _endpoint(choice: AgentChoice, options: Options) -> Endpoint:
-    vendor, _, model = choice.name.partition(":")
-    if not model:
-        raise UsageError(f"Name the model, as in {vendor}:NAME.")
-    if choice.base_url and urlsplit(choice.base_url).scheme not in ("http", "https"):
-        raise UsageError("--base-url must start with http:// or https://.")
-    if options.api and vendor != "openai":
-        raise UsageError("The setting api applies to openai models only.")
-    api = cast(Api, vendor) if vendor != "openai" else options.api or ("chat" if choice.base_url else "responses")
-    return Endpoint(api, model, choice.base_url)
+def _client_and_options(choice: AgentChoice) -> tuple[Client, Options]:
+    choice = replace(choice, settings=choice.settings | choice.adapted)
+    return Client.of(choice, frozenset(Options.model_fields)), options_in(choice.settings, Options)
 
 
-def _uses_native_tool(endpoint: Endpoint, options: Options, env: Env) -> bool:
-    if not options.images and env.mode == "screenshot":
-        raise UsageError("images=false leaves the model nothing to see in screenshot mode.")
-    offered = env.mode == "screenshot" and ComputerTool in endpoint.offline().profile.get("supported_native_tools", ())
+def _uses_native_tool(client: Client, options: Options, mode: Mode) -> bool:
+    if options.dialect and options.computer:
+        raise UsageError("A dialect takes the place of the computer tool, so give only one of dialect and computer.")
+    supported = client.endpoint.offline().profile.get("supported_native_tools", ())
+    offered = mode == "screenshot" and ComputerTool in supported
     if options.computer == "native" and not offered:
-        raise UsageError(f"{endpoint.model} has no native computer tool in {env.mode} mode.")
-    native = offered and options.computer != "functions"
-    if native and env.space.coordinates == "0-999":
-        raise UsageError(
-            f"{endpoint.model}'s own computer tool settles how it points, so --coordinates 0-999 does not apply. "
-            "Leave it out, or add --agent-arg computer=functions."
-        )
-    return native
+        raise UsageError(f"{client.endpoint.model} has no native computer tool in {mode} mode.")
+    return offered and options.computer != "functions" and not options.dialect
+
+
+def own_coordinates(choice: AgentChoice, mode: Mode) -> Coordinates:
+    """Those that the model was trained to point in."""
+    client, options = _client_and_options(choice)
+    if options.dialect and options.dialect != "json":
+        return load_dialect(options.dialect).coordinates
+    is_gemini = "gemini" in client.endpoint.model.lower()
+    if is_gemini and mode != "api" and not _uses_native_tool(client, options, mode):
+        return "0-999"
+    return "pixels"
 
 
 @dataclass(frozen=True)
 class Setup:
-    endpoint: Endpoint
+    choice: AgentChoice
+    client: Client
     options: Options
     native: bool
-    chosen: dict[str, Any]
-    """The model's settings that the user gave, by pydantic-ai's names."""
-    recorded: dict[str, JsonValue]
+    dialect: DialectChoice | None
+    mode: Mode
+    picture: Size
 
     @classmethod
     def of(cls, choice: AgentChoice, env: Env) -> Self:
-        ours = {name: value for name, value in choice.settings.items() if name in Options.model_fields}
-        try:
-            options = Options.model_validate(ours)
-        except ValidationError as error:
-            raise UsageError(f"A setting is malformed. {explain(error)}") from None
-        endpoint = _endpoint(choice, options)
-        chosen = {name: value for name, value in choice.settings.items() if name not in ours}
-        known = endpoint.setting_names() - {"max_retries", "thinking"} | set(Options.model_fields)
-        if unknown := sorted(set(chosen) - known):
-            raise UsageError(f"{choice.name} has no setting named {unknown[0]}.{nearest(unknown[0], known)}")
-        native = _uses_native_tool(endpoint, options, env)
-        # How patiently a provider is retried has no bearing on the score, so a run can be resumed with more.
-        recorded = {name: value for name, value in choice.settings.items() if name != "retries"}
-        if endpoint.api == "chat":
-            recorded["api"] = "chat"
-        if env.mode == "screenshot":
-            recorded["computer"] = "native" if native else "functions"
-        if native:
-            recorded["confirmations"] = options.confirmations
-        return cls(endpoint, options, native, chosen, recorded)
+        client, options = _client_and_options(choice)
+        if not options.images and env.mode == "screenshot":
+            raise UsageError("images=false leaves the model nothing to see in screenshot mode.")
+        native = _uses_native_tool(client, options, env.mode)
+        if native and env.space.coordinates == "0-999":
+            raise UsageError(
+                f"{client.endpoint.model}'s own computer tool settles how it points, so --coordinates 0-999 does not "
+                "apply. Leave it out, or add --agent-arg computer=functions."
+            )
+        dialect = load_dialect(options.dialect) if options.dialect else None
+        return cls(choice, client, options, native, dialect, env.mode, env.space.picture)
 
-    def effort(self) -> dict[str, Any]:
-        if (effort := self.options.effort) is None:
-            return {}
-        # pydantic-ai cannot know what a server of one's own supports, so that server is left to judge.
-        if self.endpoint.api == "chat" and self.endpoint.base_url:
-            return {"openai_reasoning_effort": effort}
-        return {"thinking": effort != "none" and effort}
+    @property
+    def sees_images(self) -> bool:
+        return self.mode != "api" and self.options.images
 
-    def settings(self) -> ModelSettings:
-        return cast(ModelSettings, {"cache": True, "max_retries": 0} | self.chosen | self.effort())
+    @property
+    def budget(self) -> Budget:
+        options = self.options
+        usual = max(Budget.max_images, 3 * options.keep_screens)
+        if self.dialect and self.dialect.max_images:
+            usual = self.dialect.max_images
+        return Budget(options.context, options.max_images or usual, options.keep_screens)
 
-    def parameters(self, env: Env, tools_offered: list[Json]) -> ModelRequestParameters:
-        functions = [one for one in action_functions(env) if one["name"] == "finish" or not self.native]
-        functions += deepcopy(tools_offered) if "tool" in ACTIONS[env.mode] else []
+    @property
+    def recorded(self) -> dict[str, JsonValue]:
+        recorded = dict(self.client.recorded)
+        recorded["history"] = METHOD
+        recorded["context"] = self.budget.context
+        if self.sees_images:
+            recorded["max_images"] = self.budget.max_images
+        if self.dialect:
+            recorded["dialect"] = self.dialect.name
+        elif self.mode == "screenshot":
+            recorded["computer"] = "native" if self.native else "functions"
+        if self.native:
+            recorded["confirmations"] = self.options.confirmations
+        if self.choice.adapted:
+            recorded[ADAPTED] = " ".join(sorted(self.choice.adapted))
+        return recorded
+
+    def parameters(self, briefing: Briefing) -> ModelRequestParameters:
+        if self.dialect:
+            return ModelRequestParameters()
         tools = [
             ToolDefinition(
-                name=one["name"], description=one["description"], parameters_json_schema=one["parameters"], strict=False
+                name=one["name"],
+                description=one["description"],
+                parameters_json_schema=deepcopy(one["parameters"]),
+                strict=False,
             )
-            for one in functions
+            for one in briefing.functions
+            if one["name"] == "finish" or not self.native
         ]
         if not self.native:
             return ModelRequestParameters(function_tools=tools)
-        native = ComputerTool(display_size=env.space.picture)
+        native = ComputerTool(display_size=self.picture)
         return ModelRequestParameters(function_tools=[*tools, COMPUTER], native_tools=[native])

@@ -1,19 +1,31 @@
 """How each vendor's model is reached."""
 
 import json
+import logging
 import os
+import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from ipaddress import ip_address
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 import httpx2
 from pydantic_ai.models import Model
+from pydantic_ai.native_tools import ComputerTool
+from pydantic_ai.profiles import ModelProfile
 
 from cua_harness.errors import UsageError
 
 Api = Literal["anthropic", "responses", "chat", "google"]
 _KEYS = {"anthropic": ["ANTHROPIC_API_KEY"], "google": ["GOOGLE_API_KEY", "GEMINI_API_KEY"]}
+_ADDRESSES = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL")
+_NEWER = {
+    "anthropic": (r"claude-(?!instant|[1-4]\b|[a-z]+-[34]\b|mythos-preview)", "claude-opus-5-6"),
+    "responses": (r"gpt-([6-9]|[1-9]\d)\b", "gpt-6.1-sol"),
+}
+"""The names that a vendor's coming models may have, and the latest model that pydantic-ai knows."""
 _NO_KEY = "none"
 _TIMEOUT = httpx2.Timeout(600, connect=10)
 
@@ -41,11 +53,23 @@ def _items(body: dict[str, Any], kind: str) -> list[dict[str, Any]]:
     return [item for item in body.get("input", []) if item.get("type") == kind]
 
 
+def _is_local(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return f".{host}".endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
 @dataclass(frozen=True)
 class Endpoint:
     api: Api
     model: str
     base_url: str | None
+
+    @property
+    def vendor(self) -> str:
+        return "openai" if self.api in ("chat", "responses") else self.api
 
     def key(self) -> str:
         """A server of one's own may need none."""
@@ -79,21 +103,41 @@ class Endpoint:
             from pydantic_ai.models.anthropic import AnthropicModel
             from pydantic_ai.providers.anthropic import AnthropicProvider
 
-            return AnthropicModel(self.model, provider=AnthropicProvider(**given))
+            profile = AnthropicProvider.model_profile(self._nearest_known(AnthropicProvider.model_profile))
+            return AnthropicModel(self.model, provider=AnthropicProvider(**given), profile=profile)
         if self.api == "google":
             from pydantic_ai.models.google import GoogleModel
             from pydantic_ai.providers.google import GoogleProvider
 
+            # It would warn with every request that it does not call our functions by itself.
+            logging.getLogger("google_genai.models").setLevel(logging.ERROR)
             return GoogleModel(self.model, provider=GoogleProvider(**given))
-        from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+        from pydantic_ai.models.openai import OpenAIResponsesModel
         from pydantic_ai.providers.openai import OpenAIProvider
 
-        kind = OpenAIChatModel if self.api == "chat" else OpenAIResponsesModel
-        return kind(self.model, provider=OpenAIProvider(**given))
+        from cua_harness.agents.model.lenient import LenientChatModel
+
+        if self.api == "chat":
+            return LenientChatModel(self.model, provider=OpenAIProvider(**given))
+        profile = OpenAIProvider.model_profile(self._nearest_known(OpenAIProvider.model_profile))
+        return OpenAIResponsesModel(self.model, provider=OpenAIProvider(**given), profile=profile)
+
+    def _nearest_known(self, profile_of: Callable[[str], ModelProfile | None]) -> str:
+        """A model that is newer than pydantic-ai is taken to work as its vendor's latest does."""
+        is_known = ComputerTool in (profile_of(self.model) or {}).get("supported_native_tools", ())
+        newer, latest = _NEWER[self.api]
+        return latest if not is_known and re.match(newer, self.model) else self.model
+
+    def http_client(self, *, approve: bool = False) -> httpx2.AsyncClient:
+        """A proxy from the environment is not used for this machine, since it would be handed the key."""
+        addresses = [self.base_url or "", *(os.environ.get(name, "") for name in _ADDRESSES)]
+        hosts = [urlsplit(address).hostname or "" for address in addresses]
+        direct = {f"all://[{host}]" if ":" in host else f"all://{host}": None for host in hosts if _is_local(host)}
+        return _Acknowledging(approve and self.api == "responses", timeout=_TIMEOUT, mounts=direct)
 
     @asynccontextmanager
     async def connect(self, *, approve: bool = False) -> AsyncIterator[Model]:
-        async with _Acknowledging(approve and self.api == "responses", timeout=_TIMEOUT) as client:
+        async with self.http_client(approve=approve) as client:
             yield self._build(self.key(), client)
 
     def offline(self, receive: Callable[[httpx2.Request], httpx2.Response] = lambda _: httpx2.Response(400)) -> Model:

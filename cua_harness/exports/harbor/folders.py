@@ -130,7 +130,7 @@ class _Writer:
             made[base_file(Path(home), case.base).as_posix()] = self._bases[case.base]
             made[f"{home}/{CASE}"] = compressed(its.model_dump_json().encode())
         script = [{"name": call.name, "arguments": json.loads(call.arguments)} for call in calls]
-        prompt = give_prompt_for_functions(env.episode)
+        prompt = give_prompt_for_functions(env.episode, env.mode)
         return made | {
             "instruction.md": f"Use the tools of the MCP server named {SERVICE}.\n\n{prompt}\n".encode(),
             "solution/calls.json": json.dumps(script, indent=1).encode() + b"\n",

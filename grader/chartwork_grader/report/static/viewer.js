@@ -190,9 +190,11 @@ function describeStep(step, before) {
     step.confirmation && make("p", "muted", `The vendor asked for approval (${step.confirmation.answer}): ${step.confirmation.reason}`),
     make("p", "", describeAction(step)),
     before.path && make("p", "muted small text", `on ${before.path}`),
+    step.repaired && make("p", "muted small", "The call was oddly packed, and was repaired."),
     step.error && make("p", "problem text", step.error),
     ...view.episode.violations.map((one) => one.step === step.number && make("p", "problem", make("b", "", one.rule), `: ${one.detail}`)),
     step.result !== null && scrolling(make("pre", "", JSON.stringify(step.result, null, 2))),
+    step.notes && scrolling(make("p", "said text", make("b", "", "Its notes: "), step.notes)),
   ];
 }
 
