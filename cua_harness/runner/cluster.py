@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,11 +14,13 @@ from ray.exceptions import GetTimeoutError, RayError
 
 from cua_harness.credentials import load_dotenv
 from cua_harness.errors import UsageError
+from cua_harness.leftovers import guarded
 from cua_harness.runner.plan import Job, Plan
 from cua_harness.runner.player import POLL, Event, Player
 from cua_harness.runner.workers import Worker, WorkerDied
 
 LARGEST_LUGGAGE = 50 << 20
+_SECONDS_TO_LEAVE = 20
 _VENDORS = ("ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_")
 
 
@@ -49,8 +51,9 @@ def _luggage(plan: Plan) -> dict[str, bytes]:
 class _Guest(Player):
     def __init__(self, plan: Plan, luggage: dict[str, bytes], environment: dict[str, str]) -> None:
         os.environ.update(environment)
-        self._folder = TemporaryDirectory(prefix="chartwork-")
-        home = Path(self._folder.name)
+        self._stay = ExitStack()
+        home = Path(self._stay.enter_context(TemporaryDirectory(prefix="chartwork-")))
+        self._stay.enter_context(guarded())
         for name, content in luggage.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_bytes(content)
@@ -60,12 +63,17 @@ class _Guest(Player):
         super().__init__(replace(plan, pack=plan.pack and home / "pack"))
 
     def leave(self) -> None:
-        self._folder.cleanup()
+        with self._stay:
+            if self._plan.mode != "api":
+                from cua_harness.browser.host import host
+
+                host().close()
 
 
 class _RayWorker:
     def __init__(self, actor: Any) -> None:
         self._actor = actor
+        self._has_answered = False
 
     def send(self, jobs: list[Job]) -> None:
         self._reply = self._actor.exchange.remote(jobs)
@@ -77,11 +85,13 @@ class _RayWorker:
             return None
         except RayError as error:
             raise WorkerDied(f"The Ray worker died. {str(error).strip().splitlines()[-1][:300]}") from None
+        self._has_answered = True
         return events
 
     def stop(self) -> None:
+        # One that has never answered may still be waiting for room on the cluster.
         with suppress(RayError):
-            ray.get(self._actor.leave.remote(), timeout=2)
+            ray.get(self._actor.leave.remote(), timeout=_SECONDS_TO_LEAVE if self._has_answered else 2)
         ray.kill(self._actor)
 
 

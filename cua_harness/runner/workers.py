@@ -1,10 +1,12 @@
 """Where a `Player` runs: in a process of its own, or in this one."""
 
 import multiprocessing
+import os
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Protocol
 
+from cua_harness.leftovers import SECONDS_TO_TIDY_UP, descendants, end_leftovers, new_mark
 from cua_harness.parallel import follow_parent
 from cua_harness.runner.plan import Job, Plan
 from cua_harness.runner.player import POLL, Event, Player
@@ -43,7 +45,8 @@ class InlineWorker:
             host().recycle()
 
 
-def _serve(plan: Plan, pipe: Connection) -> None:
+def _serve(plan: Plan, pipe: Connection, mark: str) -> None:
+    os.environ[mark] = "1"
     follow_parent()
     player = Player(plan)
     with suppress(EOFError, ConnectionError):
@@ -56,7 +59,8 @@ class ProcessWorker:
         # Spawned, because Playwright's threads do not survive a fork.
         spawning = multiprocessing.get_context("spawn")
         self._pipe, theirs = spawning.Pipe()
-        self._process = spawning.Process(target=_serve, args=(plan, theirs), name="chartwork-worker")
+        self._mark = new_mark()
+        self._process = spawning.Process(target=_serve, args=(plan, theirs, self._mark), name="chartwork-worker")
         self._process.start()
         theirs.close()
 
@@ -75,8 +79,13 @@ class ProcessWorker:
         raise WorkerDied(f"The worker process died (exit status {self._process.exitcode}).")
 
     def stop(self) -> None:
+        """What the agent started in this worker ends with it."""
+        assert self._process.pid
+        started = descendants(self._process.pid) if self._process.is_alive() else set()
         self._pipe.close()
         self._process.join(3)
         self._process.kill()
         self._process.join()
+        closed_its_browser = self._process.exitcode == 0
         self._process.close()
+        end_leftovers(self._mark, started, after_seconds=0 if closed_its_browser else SECONDS_TO_TIDY_UP)

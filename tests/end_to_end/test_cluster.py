@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from spawning_agent import KINDS, left_running, write_agent
 from support import chartwork, eventually, lines, private_pack, started
 
 CLUSTER = """
@@ -79,3 +80,22 @@ def test_two_nodes_give_the_same_verdicts_as_one_process_also_when_a_worker_is_k
     assert [line | {"seconds": 0} for line in alone] == [line | {"seconds": 0, "reruns": 0} for line in spread]
     for verdict in (tmp_path / "alone").glob("episodes/*/verdict.json"):
         assert verdict.read_text() == (tmp_path / "spread" / verdict.relative_to(tmp_path / "alone")).read_text()
+
+
+@pytest.mark.parametrize("killed", ["nothing", "the worker", "the runner"])
+def test_the_processes_that_an_agent_starts_on_a_node_end_with_the_run(tmp_path, cluster, killed):
+    options = {"env": os.environ | LOCAL | {"RAY_ADDRESS": cluster}}
+    command = ["run", "--mode", "dom", "--tasks", "*.booked_here", "--executor", "ray", "--out", tmp_path / "out"]
+    with write_agent(tmp_path) as agent, started(*command, "--agent", agent, **options) as process:
+        (waiting,) = eventually(lambda: list(tmp_path.glob("waiting-*")))
+        assert {one.kind for one in left_running(tmp_path)} == KINDS
+        if killed == "the runner":
+            process.kill()
+        else:
+            if killed == "the worker":
+                os.kill(int(waiting.name.partition("-")[2]), signal.SIGKILL)
+            (tmp_path / "go").touch()
+            assert process.wait(200) == 0, process.stdout.read()
+        if killed == "nothing":
+            assert left_running(tmp_path) == []
+        eventually(lambda: not left_running(tmp_path), seconds=60)
