@@ -116,8 +116,10 @@ def run(**given: Any) -> None:
     from chartwork_grader.report.words import counted
     from cua_harness.cli.progress import follow, print_dry_run
     from cua_harness.credentials import load_dotenv
+    from cua_harness.leftovers import guarded
     from cua_harness.runner import Execution, Runner
 
+    click.get_current_context().with_resource(guarded())
     load_dotenv()
     plan, tasks = _plan(_with_suite(given) if given["suite"] else given)
     label = "-".join(filter(None, [Path(given["agent"]).name, plan.mode, plan.suite]))
