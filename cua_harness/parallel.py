@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
+from chartwork_ehr.generate.base import check_cache
 from cua_harness.collecting import collect_seldom
 from cua_harness.errors import EnvironmentFault
 
@@ -35,6 +36,7 @@ def each(work: Callable[[Job], Done], jobs: Sequence[Job], workers: int) -> Iter
     if workers == 1 or len(jobs) <= 1:
         yield from map(work, jobs)
         return
+    check_cache()
     # Spawned, because Playwright's threads do not survive a fork.
     pool = ProcessPoolExecutor(min(workers, len(jobs)), multiprocessing.get_context("spawn"), follow_parent)
     try:

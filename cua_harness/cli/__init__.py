@@ -73,7 +73,8 @@ def main() -> None:
 @main.command()
 def setup() -> None:
     """Install a browser if there is none, and build the base clinics."""
-    from chartwork_ehr.generate.base import SCENARIO_DATES, base_for, cache_folder
+    from chartwork_ehr.generate.base import SCENARIO_DATES, base_for
+    from chartwork_ehr.generate.cache import cache_folder
     from cua_harness.browser.install import ensure_browser
 
     click.echo(f"Browser: Chromium {ensure_browser(click.echo)}")

@@ -6,7 +6,9 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Protocol
 
+from chartwork_ehr.generate.base import check_cache
 from cua_harness.leftovers import SECONDS_TO_TIDY_UP, descendants, end_leftovers, new_mark
+from cua_harness.packs import load_tasks
 from cua_harness.parallel import follow_parent
 from cua_harness.runner.plan import Job, Plan
 from cua_harness.runner.player import POLL, Event, Player
@@ -56,6 +58,8 @@ def _serve(plan: Plan, pipe: Connection, mark: str) -> None:
 
 class ProcessWorker:
     def __init__(self, plan: Plan) -> None:
+        if not load_tasks(plan.pack).is_export:
+            check_cache()
         # Spawned, because Playwright's threads do not survive a fork.
         spawning = multiprocessing.get_context("spawn")
         self._pipe, theirs = spawning.Pipe()

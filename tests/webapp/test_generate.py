@@ -94,6 +94,7 @@ def test_a_base_is_the_same_however_it_is_obtained(tmp_path, monkeypatch):
     assert load(day) == built
     file.write_bytes(file.read_bytes()[:5000])
     assert load(day).cast == built.cast
+    monkeypatch.setenv("CHARTWORK_CACHE_REPORTED", "")
     monkeypatch.setenv("CHARTWORK_CACHE", str(file))
     assert load(day).cast == built.cast
 

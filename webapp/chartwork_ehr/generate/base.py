@@ -1,20 +1,15 @@
 """Base clinics: staff and patients' histories, built once for each scenario date and cached on disk."""
 
-import os
-import tempfile
-from contextlib import ExitStack, suppress
+import functools
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
 from hashlib import sha256
-from pathlib import Path
 from random import Random
 
 import orjson
-from platformdirs import user_cache_path
 from pydantic import BaseModel
 
-from chartwork_ehr.fingerprint import environment_fingerprint
+from chartwork_ehr.generate import cache
 from chartwork_ehr.generate.chronicle import Chronicle
 from chartwork_ehr.generate.history import write_history
 from chartwork_ehr.generate.past_billing import bill_history
@@ -43,10 +38,6 @@ class Base:
     """The SQLite file. It has no Patient resources: each starting state brings its own."""
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("CHARTWORK_CACHE") or user_cache_path("chartwork", appauthor=False))
-
-
 def build(today: date, patients: int = PATIENTS) -> Base:
     salt = f"base {today}"
     random = Random(salt)
@@ -65,42 +56,24 @@ def build(today: date, patients: int = PATIENTS) -> Base:
         return Base(Cast(digest=digest, today=today, staff=staff, profiles=profiles), database.image())
 
 
-def _save(file: Path, base: Base) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    content = base.cast.model_dump_json().encode() + b"\n" + base.image
-    with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as partial:
-        partial.write(sha256(content).digest() + content)
-    Path(partial.name).replace(file)
-    older = sorted(file.parent.glob(f"{base.cast.today}-*"), key=lambda other: other.stat().st_mtime)
-    for stale in older[:-3]:
-        stale.unlink()
+def _load(today: date) -> Base | None:
+    if (content := cache.read(today)) is None:
+        return None
+    cast, _, image = content.partition(b"\n")
+    return Base(Cast.model_validate_json(cast), image)
 
 
-def _load(file: Path) -> Base | None:
-    with suppress(OSError):
-        stored = file.read_bytes()
-        if sha256(content := stored[32:]).digest() == stored[:32]:
-            cast, _, image = content.partition(b"\n")
-            return Base(Cast.model_validate_json(cast), image)
-    return None
-
-
-def _build_once(today: date, file: Path) -> Base:
-    """Workers that start together wait for the first, rather than each building the same."""
-    from filelock import FileLock
-
-    with ExitStack() as held:
-        with suppress(OSError):
-            held.enter_context(FileLock(cache_folder() / "locks" / f"{today}", timeout=120))
-        if not (base := _load(file)):
+@functools.cache
+def base_for(today: date) -> Base:
+    """A cache file that is missing, damaged or cannot be written only costs the time to build the base again."""
+    if base := _load(today):
+        return base
+    with cache.building(today):
+        if not (base := _load(today)):
             base = build(today)
-            with suppress(OSError):
-                _save(file, base)
+            cache.write(today, base.cast.model_dump_json().encode() + b"\n" + base.image)
         return base
 
 
-@cache
-def base_for(today: date) -> Base:
-    """A cache file that is missing, damaged or cannot be written only costs the time to build the base again."""
-    file = cache_folder() / "bases" / f"{today}-{environment_fingerprint()}"
-    return _load(file) or _build_once(today, file)
+def check_cache() -> None:
+    cache.check(SCENARIO_DATES)
