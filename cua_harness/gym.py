@@ -1,5 +1,6 @@
 """Chartwork as a Gymnasium environment: `gymnasium.make("cua_harness.gym:Chartwork-v0")`."""
 
+import inspect
 import json
 from collections.abc import Sequence
 from io import BytesIO
@@ -7,8 +8,8 @@ from typing import Any
 
 from PIL import Image
 
+from chartwork_ehr.errors import nearest
 from cua_harness import extras
-from cua_harness.actions import ACTIONS
 from cua_harness.env import Env
 from cua_harness.errors import UsageError
 from cua_harness.modes import MAX_ACTIONS
@@ -23,6 +24,17 @@ import numpy as np  # noqa: E402
 from gymnasium import spaces  # noqa: E402
 
 _TEXTS = ("instruction", "page", "path", "result", "error")
+_TOO_MANY_ACTIONS = 10**18
+"""A Discrete space counts in 64 bits."""
+
+
+def _check_options(options: dict[str, Any]) -> None:
+    known = inspect.signature(Env).parameters
+    if unknown := sorted(options.keys() - known.keys()):
+        raise UsageError(f"There is no argument named {unknown[0]}.{nearest(unknown[0], known)}")
+    most = options.get("max_actions")
+    if most is not None and not (isinstance(most, int | np.integer) and most < _TOO_MANY_ACTIONS):
+        raise UsageError(f"max_actions must be a whole number below {_TOO_MANY_ACTIONS:,}, not {most!r}.")
 
 
 class Unicode(spaces.Space[str]):
@@ -80,9 +92,13 @@ class ChartworkEnv(gymnasium.Env[dict[str, Any], Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        _check_options(options)
         self.chartwork = Env(mode, **options)
-        if render_mode and mode == "api":
-            raise UsageError("There is nothing to render in api mode.")
+        has_pictures = mode != "api" and options.get("screenshots", True)
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise UsageError(f'The render_mode is "rgb_array" or None, not {render_mode!r}.')
+        if render_mode and not has_pictures:
+            raise UsageError("There is nothing to render in api mode, or with screenshots=False.")
         self.render_mode, self._seeds = render_mode, seeds_of(split)
         self._tasks = tasks_of(split, self.chartwork.pack.select([tasks] if isinstance(tasks, str) else tasks))
         if not (playable := [task for task in self._tasks if self._seeds_for(task)]):
@@ -90,8 +106,8 @@ class ChartworkEnv(gymnasium.Env[dict[str, Any], Any]):
         self._tasks = playable
         most = options.get("max_actions") or max(limits[self.chartwork.mode] for limits in MAX_ACTIONS.values())
         parts: dict[str, spaces.Space[Any]] = {name: Unicode() for name in _TEXTS}
-        parts["steps_left"] = spaces.Discrete(most + 1)
-        if "click" in ACTIONS[self.chartwork.mode]:
+        parts["steps_left"] = spaces.Discrete(int(most) + 1)
+        if has_pictures:
             width, height = self.chartwork.space.picture
             parts["screenshot"] = spaces.Box(0, 255, (height, width, 3), np.uint8)
         self.observation_space, self.action_space = spaces.Dict(parts), Actions(self.chartwork)

@@ -5,6 +5,7 @@ from support import ROOT, recorded
 
 from cua_harness import UsageError
 from cua_harness.gym import ChartworkEnv
+from cua_harness.modes import MODES
 from cua_harness.splits import seeds_of
 
 ID = "cua_harness.gym:Chartwork-v0"
@@ -46,3 +47,41 @@ def test_an_exported_file_gives_its_own_cases_of_the_split():
         assert case.seed in env.chartwork.pack.task(case.task).seeds
     with pytest.raises(UsageError, match="no case in the dev split"):
         ChartworkEnv("api", split="dev", pack=file)
+
+
+@pytest.mark.parametrize("screenshots", [True, False])
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    "more",
+    [
+        {},
+        {"viewport": (640, 480), "coordinates": "0-999", "max_actions": 2, "reward": "progress"},
+        {"viewport": (800, 600), "coordinates": (300, 400), "max_actions": 5000, "keep_screenshots": True},
+    ],
+)
+def test_every_observation_is_in_the_space(mode, screenshots, more):
+    more = more | {"sign_in": "reward" in more and mode in ("screenshot", "dom")}
+    with gymnasium.make(ID, mode=mode, screenshots=screenshots, tasks=TASK, **more) as env:
+        seen = [env.reset(seed=1)[0]]
+        actions = [{"type": "zoom", "region": [0, 0, 100, 20]}, env.action_space.sample(), "junk"]
+        seen += [env.step(action)[0] for action in actions]
+        assert all(one in env.observation_space for one in seen)
+        assert ("screenshot" in seen[0]) == (screenshots and mode != "api")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"mode": "dom", "screenshots": False, "render_mode": "rgb_array"}, "nothing to render"),
+        ({"mode": "api", "render_mode": "rgb_array"}, "nothing to render"),
+        ({"render_mode": "ansi"}, "rgb_array"),
+        ({"screenshot": False}, "Did you mean screenshots?"),
+        ({"max_actions": 2.5}, "whole number"),
+        ({"max_actions": "9"}, "whole number"),
+        ({"max_actions": 2**63}, "whole number below"),
+        ({"max_actions": 0}, "at least 1"),
+    ],
+)
+def test_arguments_that_cannot_work_are_refused_plainly(arguments, cause):
+    with pytest.raises(UsageError, match=cause):
+        ChartworkEnv(**arguments)
