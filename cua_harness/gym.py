@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import warnings
 from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
@@ -10,12 +11,13 @@ from PIL import Image
 
 from chartwork_ehr.errors import nearest
 from cua_harness import extras
+from cua_harness.choosing import in_split
 from cua_harness.env import Env
 from cua_harness.errors import UsageError
 from cua_harness.modes import MAX_ACTIONS
 from cua_harness.observation import Observation
 from cua_harness.shelf import Playable
-from cua_harness.splits import Split, seeds_of, tasks_of
+from cua_harness.splits import Split, seeds_of
 
 extras.require("gym")
 
@@ -100,10 +102,10 @@ class ChartworkEnv(gymnasium.Env[dict[str, Any], Any]):
         if render_mode and not has_pictures:
             raise UsageError("There is nothing to render in api mode, or with screenshots=False.")
         self.render_mode, self._seeds = render_mode, seeds_of(split)
-        self._tasks = tasks_of(split, self.chartwork.pack.select([tasks] if isinstance(tasks, str) else tasks))
-        if not (playable := [task for task in self._tasks if self._seeds_for(task)]):
-            raise UsageError(f"The exported file has no case in the {split} split. Give its own as `split`.")
-        self._tasks = playable
+        globs = [tasks] if isinstance(tasks, str) else tasks
+        self._tasks, notes = in_split(split, self.chartwork.pack.select(globs), globs)
+        if globs and notes:
+            warnings.warn(" ".join(notes), stacklevel=2)
         most = options.get("max_actions") or max(limits[self.chartwork.mode] for limits in MAX_ACTIONS.values())
         parts: dict[str, spaces.Space[Any]] = {name: Unicode() for name in _TEXTS}
         parts["steps_left"] = spaces.Discrete(int(most) + 1)

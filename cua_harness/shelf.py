@@ -1,6 +1,7 @@
 """Tasks to choose from and play, whether workflows generate them or an exported file holds them."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from typing import Generic, Protocol, TypeVar, get_args
 
@@ -47,6 +48,16 @@ def matches(task: str, globs: Sequence[str]) -> bool:
     return any(fnmatchcase(task, glob) or fnmatchcase(task, f"{glob}.*") for glob in globs or ["*"])
 
 
+def unmatched(globs: Sequence[str], tasks: Collection[str]) -> list[str]:
+    return [glob for glob in dict.fromkeys(globs) if not any(matches(task, [glob]) for task in tasks)]
+
+
+def report_unmatched(globs: Sequence[str], tasks: Collection[str], among: str) -> None:
+    """Says on stderr which globs have added nothing to a choice that others have filled."""
+    for glob in unmatched(globs, tasks):
+        print(f"{glob!r} selects nothing {among}.", file=sys.stderr)
+
+
 class Shelf(Generic[T]):
     tasks: dict[str, T]
     lengths: dict[str, dict[str, float]]
@@ -83,4 +94,7 @@ class Shelf(Generic[T]):
         tasks = [task for task in tasks if role in (None, task.workflow.role) and tier in (None, task.workflow.tier)]
         if not tasks:
             raise UsageError("No task matches that choice of tasks, role and tier.")
+        filters = [f"the {name} {given}" for name, given in (("role", role), ("tier", tier)) if given]
+        if filters:
+            report_unmatched(globs, [task.id for task in tasks], f"with {' and '.join(filters)}")
         return tasks

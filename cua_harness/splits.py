@@ -32,9 +32,7 @@ def tasks_of(split: Split | None, tasks: list[T]) -> list[T]:
     """`train` and `dev` leave out the held-out workflows, `holdout` has only those, and `test` has all."""
     if split in (None, "test"):
         return tasks
-    if not (chosen := [task for task in tasks if task.workflow.held_out == (split == "holdout")]):
-        raise UsageError(f"None of those tasks is in the {split} split.")
-    return chosen
+    return [task for task in tasks if task.workflow.held_out == (split == "holdout")]
 
 
 def attempt_seed(run_seed: int, workflow: str, attempt: int, split: Split | None = None, secret: str = "") -> int:

@@ -31,15 +31,17 @@ def _spare(out: Path, overwrite: bool) -> None:
 
 
 def _cases(given: dict[str, Any]) -> "Cases":
+    from cua_harness.choosing import OutsideSplit
     from cua_harness.credentials import load_dotenv
     from cua_harness.packs import load_tasks
 
     load_dotenv()
-    if not (given["split"] or (shelf := load_tasks(given["pack"])).is_export):
-        if all(task.workflow.held_out for task in shelf.select(given["globs"], given["role"], given["tier"])):
-            raise click.UsageError("Those tasks are held out of dev. Give --split test --allow-test to export them.")
+    if not (given["split"] or load_tasks(given["pack"]).is_export):
         given = given | {"split": "dev"}
-    cases = options.chosen(given)
+    try:
+        cases = options.chosen(given)
+    except OutsideSplit as error:
+        raise click.UsageError(f"{error} To export any task, give --split test --allow-test.") from None
     if cases.withheld and not given["allow_test"]:
         raise click.UsageError(
             "An export holds the answers, and published test cases end up in training data. Add --allow-test to go on."
