@@ -101,7 +101,7 @@ def replay(folder: Path, globs: tuple[str, ...], attempt: int | None, headed: bo
     from chartwork_grader.runs import RunFolder
     from cua_harness import replaying
     from cua_harness.cli.display import printable
-    from cua_harness.shelf import matches
+    from cua_harness.shelf import matches, report_unmatched
 
     one_episode = folder.resolve().name if folder.resolve().parent.name == "episodes" else None
     run = RunFolder(folder.resolve().parents[1] if one_episode else folder)
@@ -114,6 +114,7 @@ def replay(folder: Path, globs: tuple[str, ...], attempt: int | None, headed: bo
     ]
     if not (chosen and run.has_episodes()):
         raise click.ClickException(f"{run.path} holds no graded episode that matches.")
+    report_unmatched(globs, [episode.result().task for episode in chosen], "among the episodes to replay")
     if entry.run.protocol.mode == HUMAN:
         raise click.ClickException(
             "A study cannot be replayed: its clicks were made in the participants' own browsers."

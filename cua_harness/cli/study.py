@@ -55,7 +55,7 @@ def _source(given: dict[str, Any]) -> "Source":
     from chartwork_grader.runs import RunFolder
     from cua_harness.packs import load_tasks
     from cua_harness.people.study import designing
-    from cua_harness.shelf import matches
+    from cua_harness.shelf import matches, report_unmatched
 
     pack = load_tasks(given["pack"])
     if not given["like"]:
@@ -65,7 +65,9 @@ def _source(given: dict[str, Any]) -> "Source":
         fits = given["role"] in (None, about.role) and given["tier"] in (None, about.tier)
         return fits and matches(task, given["globs"])
 
-    return designing.taken_from(RunFolder(given["like"]), pack, wanted)
+    source = designing.taken_from(RunFolder(given["like"]), pack, wanted)
+    report_unmatched(given["globs"], [one.task for one in source.candidates], f"in {given['like']}")
+    return source
 
 
 def _print_coverage(source: "Source", plan: "StudyPlan") -> None:

@@ -1,7 +1,7 @@
 """Nothing that a user asks for is left out in silence."""
 
 import pytest
-from support import invoke
+from support import invoke, run
 
 from cua_harness import UsageError
 from cua_harness.gym import ChartworkEnv
@@ -66,3 +66,11 @@ def test_a_pattern_that_selects_nothing_beside_one_that_does_is_named(tmp_path):
     for command in ([*DRY_RUN, "--split", "dev"], ["tasks", "list"]):
         done = invoke(*command, "--role", "reception", "--tasks", OPEN, "--tasks", "*.dispense")
         assert (done.exit_code, done.stderr) == (0, "'*.dispense' selects nothing with the role reception.\n")
+
+
+def test_so_is_one_that_selects_nothing_of_a_stored_run(tmp_path):
+    run(tmp_path / "run", "reference", tasks=OPEN)
+    study = ["study", "--like", tmp_path / "run", "--participants", "reception=1", "--dry-run"]
+    for command in (["replay", tmp_path / "run"], study):
+        done = invoke(*command, "--tasks", OPEN, "--tasks", "typo")
+        assert done.exit_code == 0 and done.stderr.count("'typo' selects nothing") == 1, done.output
