@@ -23,6 +23,12 @@ def _is_code(source: str) -> bool:
     return package.isidentifier() and find_spec(package) is not None
 
 
+def runs_users_code(choice: AgentChoice) -> bool:
+    if choice.name.partition(":")[0] in VENDORS:
+        return ":" in str(choice.settings.get("dialect"))
+    return choice.name.partition(":")[0] not in scripted.AGENTS
+
+
 def coordinates_for(choice: AgentChoice, mode: Mode) -> Coordinates:
     """Those that the agent points in unless it is told otherwise."""
     if choice.name.partition(":")[0] not in VENDORS:

@@ -7,9 +7,9 @@ from cua_harness.chat import tokens
 from cua_harness.modes import Mode
 from cua_harness.space import Size
 
-PROMPT_TOKENS = 700
+PROMPT_TOKENS = 500
 PAGE_TOKENS = 2000
-RESULT_TOKENS = 900
+RESULT_TOKENS = 450
 
 
 def screen_tokens(mode: Mode, picture: Size | None) -> int:

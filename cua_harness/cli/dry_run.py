@@ -38,7 +38,8 @@ def _earlier_results(runner: Runner, earlier: Path | None) -> list[Result]:
         return runner.folder.results()
     theirs = RunFolder(earlier).run().entrant
     if theirs.agent != runner.run.entrant.agent:
-        raise click.UsageError(printable(f"{earlier} is a run of {theirs.agent}, so it says nothing of this agent."))
+        click.echo(printable(f"{earlier} is a run of {theirs.agent}, so it says nothing of this agent.\n"))
+        return []
     return RunFolder(earlier).results()
 
 

@@ -119,15 +119,17 @@ def _conclude(runner: "Runner") -> None:
 def run(**given: Any) -> None:
     """Evaluate an agent. The same command again resumes. Exits with 0 when every episode was graded."""
     from chartwork_grader.report.words import counted
+    from cua_harness.agents import runs_users_code
     from cua_harness.cli.dry_run import print_dry_run
     from cua_harness.cli.progress import follow
     from cua_harness.credentials import load_dotenv
     from cua_harness.leftovers import guarded
     from cua_harness.runner import Execution, Runner
 
-    click.get_current_context().with_resource(guarded())
     load_dotenv()
     plan, tasks = _plan(_with_suite(given) if given["suite"] else given)
+    if runs_users_code(plan.agent):
+        click.get_current_context().with_resource(guarded())
     label = "-".join(filter(None, [Path(given["agent"]).name, plan.mode, plan.suite]))
     runner = Runner(plan, tasks, given["out"] or Path("runs", re.sub(r"[^\w.]+", "-", label)), say=click.echo)
     execution = Execution(

@@ -24,9 +24,24 @@ _SECONDS_TO_LEAVE = 20
 _VENDORS = ("ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_")
 
 
+def _users_code(plan: Plan) -> str | None:
+    """The agent's or its dialect's, as file.py:Class."""
+    names = (plan.agent.name, str(plan.agent.settings.get("dialect")))
+    return next((name for name in names if name.rpartition(":")[0].endswith(".py")), None)
+
+
 def _agent_file(plan: Plan) -> Path | None:
-    source = plan.agent.name.rpartition(":")[0]
-    return Path(source) if source.endswith(".py") else None
+    return Path(name.rpartition(":")[0]) if (name := _users_code(plan)) else None
+
+
+def _with_code_in(plan: Plan, folder: Path) -> Plan:
+    if not (name := _users_code(plan)):
+        return plan
+    source, _, attribute = name.rpartition(":")
+    moved = f"{folder / Path(source).name}:{attribute}"
+    if name == plan.agent.name:
+        return replace(plan, agent=replace(plan.agent, name=moved))
+    return replace(plan, agent=replace(plan.agent, settings=plan.agent.settings | {"dialect": moved}))
 
 
 def _luggage(plan: Plan) -> dict[str, bytes]:
@@ -57,9 +72,7 @@ class _Guest(Player):
         for name, content in luggage.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_bytes(content)
-        if agent := _agent_file(plan):
-            name = f"{home / 'agent' / agent.name}:{plan.agent.name.rpartition(':')[2]}"
-            plan = replace(plan, agent=replace(plan.agent, name=name))
+        plan = _with_code_in(plan, home / "agent")
         super().__init__(replace(plan, pack=plan.pack and home / "pack"))
 
     def leave(self) -> None:

@@ -26,7 +26,7 @@ OTHER_PROGRAMS = ("make", "source", "export", "pip", "pytest", "inspect", "harbo
 ONLY_PARSED = r"--otel|^chartwork (mcp|judge|calibrate) |^chartwork tasks check (?!--tasks '\*\.change_number'.*api)"
 """They need a collector, a client, a model or many minutes, and other tests run them with less."""
 SMALLER = {
-    r"(--agent anthropic:NAME.*)": r"\1 --dry-run",
+    r"(--agent (?:anthropic|openai):NAME.*)": r"\1 --dry-run",
     r"--tasks 'front_office.\*'": "--tasks front_office.check_in.booked_here",
     r"--seeds 0-19": "--seeds 0",
     r"^(chartwork (serve|study|review|episodes) (?!.*--port))": r"\1--port 0 ",
