@@ -9,7 +9,7 @@ from dotenv import dotenv_values
 from cua_harness.errors import UsageError
 
 _SECRET_NAME = re.compile(r"(^|_)(api_?key|key|token|secret|secret_seed|password|authorization|headers)$", re.I)
-_VENDORS_KEY = re.compile(r"\b(sk-[\w-]{20,}|AIza[\w-]{35}|(hf|gsk)_\w{30,}|xai-\w{30,})", re.A)
+_VENDORS_KEY = re.compile(r"(?:\b|(?<=\\n))(sk-[\w-]{20,}|AIza[\w-]{35}|(hf|gsk)_\w{30,}|xai-\w{30,})", re.A)
 _SHORTEST = 8
 _LARGEST_FILE = 1 << 20
 

@@ -15,7 +15,6 @@ from cua_harness.prompt import BY_FUNCTIONS, BY_TEXT, give_prompt_for_functions
 
 MOST_IDLE_TURNS = 3
 """After this many replies in a row with no call in them, the episode ends."""
-_ENDS_OF_A_CALL = ("}", "]", ")", ">", "```")
 
 
 class Conversation:
@@ -55,10 +54,10 @@ class Conversation:
             # A reply that was cut off may hold half of a call, such as a note without its end.
             return replace(reply, calls=[])
         # Notes may well quote a call, which must not be made again.
-        if reply.calls or (self._history.asking and not reply.text.rstrip().endswith(_ENDS_OF_A_CALL)):
+        if reply.calls or (self._history.asking and not packing.ends_like_a_call(reply.text)):
             return reply
         try:
-            return replace(reply, calls=self._calls_in(reply.text))
+            return replace(reply, calls=self._calls_in(packing.after_thinking(reply.text)))
         except ValueError as error:
             return replace(reply, trouble="bad_format", detail=str(error)[:300])
 

@@ -95,7 +95,7 @@ class History:
         return int(FULL * self._context / self._heaviness) - self._next_briefing.count_tokens()
 
     def _longest_notes(self) -> int:
-        return min(_LONGEST_NOTES, self._room() // 5)
+        return min(_LONGEST_NOTES, max(self._room(), LEAST_ROOM) // 5)
 
     def _recap(self) -> recap.Recap:
         room = self._room() - tokens.of_text(self.notes)
@@ -103,7 +103,8 @@ class History:
 
     def heard(self, reply: Reply) -> None:
         """Takes the provider's count of the request, which overrules ours when it is higher."""
-        self._heaviness = max(1, reply.input_tokens / self._count(self.messages))
+        if reply.input_tokens:
+            self._heaviness = max(1, reply.input_tokens / self._count(self.messages))
         self._overflows = 0
 
     def add(self, turn: Turn, briefing: Briefing) -> None:
@@ -151,8 +152,10 @@ class History:
         """A reply that acts was not written to stand for the earlier notes, so its words are added to them."""
         if reply.trouble == "refusal" or not reply.text.strip():
             return
-        text = f"{self.notes}\n{reply.text}" if reply.calls else reply.text
-        self.notes = tokens.clipped(text.strip(), self._longest_notes())
+        if not reply.calls:
+            self.notes = tokens.clipped(reply.text.strip(), self._longest_notes())
+        elif tokens.of_text(added := f"{self.notes}\n{reply.text}".strip()) <= self._longest_notes():
+            self.notes = added
         self._unnoted = 0
 
     def start_afresh(self) -> None:

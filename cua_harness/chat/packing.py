@@ -10,10 +10,12 @@ from chartwork_ehr.storage.shapes import Json
 
 LONGEST_TEXT = 200_000
 """Characters at the end of a reply in which calls are looked for."""
-_MOST_TRIES = 200
+_MOST_OBJECTS = 200
+_OPENING = re.compile(r'\{\s*"')
+_NO_PROSE = re.compile(r"(?:[\s,;`\[\]]|json|</?tool_call>)*")
 _FUNCTION = re.compile(r"<function=([\w.-]+)>((?:(?!<function=).)*?)</function>", re.S)
 _PARAMETER = re.compile(r"<parameter=([\w.-]+)>\n?((?:(?!<parameter=).)*?)\n?</parameter>", re.S)
-_NAMED_BEFORE = re.compile(r"\[TOOL_CALLS\]\s*([\w.-]+)\s*(?:\[ARGS\])?\s*(?=\{)")
+_NAMED_BEFORE = re.compile(r"\[TOOL_CALLS\]\s*([\w.-]+)\s*+(?:\[ARGS\]\s*)?(?=\{)")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -44,18 +46,39 @@ def unpack(given: Any, schema: Json) -> tuple[Json | None, bool]:
     return arguments, repaired
 
 
-def objects_in(text: str) -> Iterator[Json]:
-    """The outermost JSON objects of a text. After one that is broken, nothing is given, lest a part of it be taken."""
-    text, start = text[-LONGEST_TEXT:], 0
-    for _ in range(_MOST_TRIES):
-        if not (opening := re.compile(r'\{\s*"').search(text, start)):
+def _objects_in(text: str) -> Iterator[tuple[str, Json]]:
+    """The outermost JSON objects, each with the text before it. No part of a broken one is taken."""
+    end = 0
+    for _ in range(_MOST_OBJECTS):
+        if not (opening := _OPENING.search(text, end)):
             return
+        before = text[end : opening.start()]
         try:
-            found, start = _DECODER.raw_decode(text, opening.start())
+            found, end = _DECODER.raw_decode(text, opening.start())
         except (ValueError, RecursionError) as error:
             raise ValueError(f"Its JSON is broken: {str(error)[:100]}.") from None
-        yield found
-    raise ValueError(f"It has more than {_MOST_TRIES} JSON objects.")
+        yield before, found
+    raise ValueError(f"It has more than {_MOST_OBJECTS} JSON objects.")
+
+
+def last_objects_in(text: str) -> list[Json]:
+    """Those that come last, with no prose between them. Prose may quote an action that has been taken already."""
+    last: list[Json] = []
+    for before, found in _objects_in(text):
+        if _NO_PROSE.fullmatch(before):
+            last.append(found)
+        else:
+            last = [found]
+    return last
+
+
+def ends_like_a_call(text: str) -> bool:
+    return text.rstrip().endswith(("}", "]", ")", ">", "```"))
+
+
+def after_thinking(text: str) -> str:
+    """Where a chat template opens the thinking itself, the server leaves it in the text, with its drafts of calls."""
+    return text.rpartition("</think>")[2][-LONGEST_TEXT:]
 
 
 def as_written(found: Json) -> Written | None:
@@ -68,11 +91,15 @@ def as_written(found: Json) -> Written | None:
 
 def calls_in(text: str) -> list[Written]:
     """In the forms that the templates of Qwen, Hermes, Llama and Mistral teach. A broken one is a ValueError."""
-    text = text[-LONGEST_TEXT:]
     if tagged := _FUNCTION.findall(text):
         return [Written(name, dict(_PARAMETER.findall(body)) or body.strip()) for name, body in tagged]
     if names := _NAMED_BEFORE.findall(text):
-        return list(map(Written, names, objects_in(text[text.index("[TOOL_CALLS]") :])))
-    # Prose may quote a call, so where there are tags only what follows the first one counts.
-    text = text[max(0, text.find("<tool_call>")) :]
-    return [call for found in objects_in(text) if (call := as_written(found))]
+        objects_after = _objects_in(text.partition("[TOOL_CALLS]")[2])
+        return [Written(name, found) for name, (_, found) in zip(names, objects_after, strict=False)]
+    if "<tool_call>" in text:
+        objects = [found for _, found in _objects_in(text.partition("<tool_call>")[2])]
+    else:
+        objects = last_objects_in(text)
+        if not ends_like_a_call(text):
+            return []
+    return [call for found in objects if (call := as_written(found))]

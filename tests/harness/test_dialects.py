@@ -110,6 +110,7 @@ XML = "<function=computer_use>\n<parameter=action>\n{}\n</parameter>\n<parameter
             {"type": "finish", "outcome": "nothing_to_do", "message": "nothing_to_do: it is booked"},
         ),
         ("json", 'So {this} is it: {"type": "wait"} That will do.', {"type": "wait"}),
+        ("json", 'I have done {"type": "back"}, so now:\n{"type": "wait"}', {"type": "wait"}),
         ("json", '{"name": "wait", "arguments": {}}', {"type": "wait"}),
     ],
 )

@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 from model_runs import READ, TASK, steps
-from stand_ins import Anthropic, Compatible, Google, OpenAI, Raw
+from stand_ins import Anthropic, Compatible, Google, OpenAI, Raw, strings_in
 from support import lines
 
 from chartwork_grader.runs import RunFolder
@@ -53,6 +53,7 @@ def test_a_long_task_passes_by_pixels_under_each_vendors_rules(play, out, vendor
     assert (line["status"], line["actions"], line["reruns"]) == ("passed", len(actions), 0)
     assert max(len(server.pictures(body)) for body in server.bodies) == 20
     assert sum(server.extensions()) > 0.9 * len(server.extensions())
+    assert vendor is not Anthropic or all("ephemeral" in strings_in(body) for body in server.bodies)
     notes = [step.notes for step in steps(out, LONG) if step.notes]
     assert len(notes) >= 8 and notes[-1] in json.dumps(server.bodies[-1])
     settings = RunFolder(out).run().entrant.settings

@@ -205,3 +205,16 @@ def test_the_closing_table_says_when_most_episodes_failed_on_format(play, script
     with Compatible(script) as server:
         done = play(server, *options, "--attempts", 2, "--concurrency", 1)
     assert ("This score says little" in done.output) == bool(notice) and (notice or "") in done.output
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'I have sent {"name": "list_staff", "arguments": {}} and it worked.',
+        'Perhaps <tool_call>{"name": "list_staff", "arguments": {}}</tool_call>? No.</think>I am not sure.',
+    ],
+)
+def test_a_call_that_is_only_quoted_or_drafted_is_not_made(play, out, text):
+    with Compatible([text]) as server:
+        play(server)
+    assert steps(out)[1].action is None

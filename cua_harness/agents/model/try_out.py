@@ -22,7 +22,7 @@ from cua_harness.chat.history import FULL, LEAST_ROOM, Briefing
 from cua_harness.chat.messages import Answer, Call, Content, Message, Reply
 from cua_harness.chat.sizes import PROMPT_TOKENS, screen_tokens
 from cua_harness.env import Env
-from cua_harness.errors import EnvironmentFault, UsageError
+from cua_harness.errors import AgentFailed, EnvironmentFault, UsageError
 from cua_harness.functions import functions_for
 from cua_harness.space import blank_png
 
@@ -68,7 +68,8 @@ class _TryOut:
         return screen_tokens(self._env.mode, self._setup.picture if self._setup.sees_images else None)
 
     def _reply_room(self, window: int) -> int:
-        return min(window // 2, int(self._setup.client.chosen.get("max_tokens", window // 8)))
+        given = self._setup.client.chosen.get("max_tokens")
+        return min(window // 2, given if isinstance(given, int) else window // 8)
 
     async def _send(self, messages: list[Message | Reply], *, tools: bool = True) -> Reply:
         setup, briefing = self._setup, self._briefing()
@@ -127,7 +128,7 @@ class _TryOut:
             if setup.options.alternate:
                 raise UsageError(f"The server refuses a tool's result. {_OTHER_WAY} {found}")
             return self._adapt("alternate", True, "The server refuses a user's message straight after a tool's.")
-        taken, refused = one_image, self._most_images()
+        taken, refused = one_image, self._most_images() + 1
         while refused - taken > 1:
             count = (taken + refused) // 2
             if await self._refusal_of(self._exchange(count)):
@@ -167,10 +168,13 @@ class _TryOut:
 
     def _wrote_an_action(self, reply: Reply) -> bool:
         dialect = self._setup.dialect
+        read = dialect.make(self._env.space.extent).parse if dialect else packing.calls_in
         try:
-            return bool((dialect.make(self._env.space.extent).parse if dialect else packing.calls_in)(reply.text))
+            return bool(read(packing.after_thinking(reply.text)))
         except ValueError:
             return False
+        except AgentFailed as failure:
+            raise UsageError(f"The dialect failed on the reply {reply.text[:200]!r}: {failure.__cause__!r}") from None
 
     async def run(self) -> TriedOut:
         if self._setup.dialect:

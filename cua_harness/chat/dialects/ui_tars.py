@@ -9,7 +9,6 @@ from typing import get_args
 
 from chartwork_ehr.storage.shapes import Json
 from chartwork_grader.case import Claim
-from cua_harness.chat.packing import LONGEST_TEXT
 from cua_harness.chat.pointer import Point, Pointer
 
 _PROMPT = """\
@@ -76,7 +75,6 @@ class UiTars:
         return _PROMPT
 
     def parse(self, reply: str) -> list[Json]:
-        reply = reply[-LONGEST_TEXT:]
         if not (begins := re.search(r"\bAction:\s*(?=\w+\()", reply)):
             return []
         actions = []
