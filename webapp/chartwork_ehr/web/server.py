@@ -13,6 +13,7 @@ from chartwork_ehr.fhir.api import BASE, create_api
 from chartwork_ehr.storage.database import Database
 from chartwork_ehr.web.app import create_app
 from chartwork_ehr.web.auth import DATABASE
+from chartwork_ehr.web.threads import GrowingPool
 
 _LARGEST_BODY = 16 << 20
 
@@ -52,8 +53,10 @@ def check_port(host: str, port: int) -> None:
 
 class Server:
     def __init__(self, application: WSGIApplication, host: str = "127.0.0.1", port: int = 0, threads: int = 16) -> None:
+        """It begins with that many `threads`, and starts more while they are all busy."""
         check_port(host, port)
-        self._server = wsgi.Server((host, port), application, numthreads=threads, request_queue_size=128)
+        self._server = wsgi.Server((host, port), application, request_queue_size=512)
+        self._server.requests = GrowingPool(self._server, threads)
         self._server.keep_alive_conn_limit = 512
         # Cheroot reads a refused body to its end before it answers, unless it is past this size.
         self._server.max_request_body_size = _LARGEST_BODY
