@@ -142,7 +142,7 @@ def perform(
 
 
 def peek(database: Database, actor: Actor, query: Operation[Result]) -> Result:
-    """What a query would show this user, with no audit entry. No screen or tool reaches this."""
+    """What a query would show this user, with no audit entry. No tool reaches this, and no screen but a landing."""
     if isinstance(query, Command):
         raise TypeError("Only a query can be peeked at.")
     _check_role(type(query), actor, query.__dict__)

@@ -12,7 +12,7 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from chartwork_ehr import words
-from chartwork_ehr.dispatch import perform
+from chartwork_ehr.dispatch import peek, perform
 from chartwork_ehr.errors import Declined, NotFound, Refused, TimedOut
 from chartwork_ehr.operations import Query
 from chartwork_ehr.staff import signin
@@ -22,16 +22,19 @@ from chartwork_ehr.web import sitemap
 from chartwork_ehr.web.auth import auth, csrf_token
 from chartwork_ehr.web.exports import Export, as_csv
 from chartwork_ehr.web.forms import forms
+from chartwork_ehr.web.links import mounted, screen_link
 from chartwork_ehr.web.screen import Screen
 
-_MAX_BODY = 256 * 1024
+LANDING = "chartwork.landing"
+"""A key of the WSGI environment. With it, `/` shows the user's worklist itself and leaves no entry in the audit log."""
+MAX_BODY = 256 * 1024
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
-_EXPLANATIONS = {404: "There is no page at this address.", 413: f"A form can hold at most {_MAX_BODY // 1024} KB."}
+_EXPLANATIONS = {404: "There is no page at this address.", 413: f"A form can hold at most {MAX_BODY // 1024} KB."}
 
 
 def _arguments(query: type[Query[Any]]) -> dict[str, str]:
@@ -46,20 +49,28 @@ def _download(export: Export) -> Response:
 def _show_screen(screen: Screen, **from_path: str) -> str:
     arguments = _arguments(screen.query) | from_path
     result = perform(g.database, g.actor, screen.query, arguments)
+    return _draw(screen, screen.query.model_validate(arguments), result)
+
+
+def _draw(screen: Screen, query: Query[Any], result: Any) -> str:
     with g.database.transaction() as tx:
         g.unread = unread_notice(tx, g.actor)
         if g.notice:
             signin.set_notice(tx, g.secret, None)
-    query = screen.query.model_validate(arguments)
 
     def here(**changes: Any) -> str:
-        return sitemap.address(query.tool_name(), **dict(query) | changes)
+        return screen_link(query.tool_name(), **dict(query) | changes)
 
     return render_template(screen.template, result=result, query=query, here=here, section=screen.menu)
 
 
-def _home() -> Response:
-    return redirect(sitemap.address(sitemap.MENUS[g.actor.role][0]), 303)
+def _home() -> Response | str:
+    name = sitemap.MENUS[g.actor.role][0]
+    if not request.environ.get(LANDING):
+        return redirect(screen_link(name), 303)
+    screen = sitemap.SCREENS[name]
+    query = screen.query()
+    return _draw(screen, query, peek(g.database, g.actor, query))
 
 
 def _problem(title: str, message: str, status: int) -> Response:
@@ -100,7 +111,7 @@ def _markdown(text: str) -> Markup:
 @cache
 def create_app() -> Flask:
     app = Flask(__name__)
-    app.config.update(MAX_CONTENT_LENGTH=_MAX_BODY, SEND_FILE_MAX_AGE_DEFAULT=3600)
+    app.config.update(MAX_CONTENT_LENGTH=MAX_BODY, SEND_FILE_MAX_AGE_DEFAULT=3600)
     app.url_map.merge_slashes = False
     packages = ["web", *sitemap.MODULES]
     templates = app.jinja_env
@@ -108,8 +119,8 @@ def create_app() -> Flask:
     templates.undefined = StrictUndefined
     templates.trim_blocks = templates.lstrip_blocks = True
     templates.filters.update(show=words.show, words=words.sentence_case, long_date=words.long_date, markdown=_markdown)
-    templates.globals.update(sitemap=sitemap, url=sitemap.address, csrf_token=csrf_token, may=_may, timedelta=timedelta)
-    templates.globals.update(operations=OPERATIONS, typed=words.typed, weekdays=words.WEEKDAYS)
+    templates.globals.update(sitemap=sitemap, url=screen_link, mounted=mounted, csrf_token=csrf_token, may=_may)
+    templates.globals.update(operations=OPERATIONS, typed=words.typed, weekdays=words.WEEKDAYS, timedelta=timedelta)
     app.register_blueprint(auth)
     app.register_blueprint(forms)
     app.add_url_rule("/", "home", _home)

@@ -9,6 +9,7 @@ from werkzeug import Response
 
 from chartwork_ehr.staff import signin
 from chartwork_ehr.web import attempts
+from chartwork_ehr.web.links import mounted
 
 COOKIE = "session"
 DATABASE = "chartwork.database"
@@ -23,9 +24,10 @@ def csrf_token() -> str:
 
 def go_to(path: str) -> Response:
     """Sends the whole page elsewhere, also from a request that was to fill only a part of it."""
+    link = mounted(path)
     if "HX-Request" in request.headers:
-        return Response(headers={"HX-Location": json.dumps({"path": path, "target": "body", "swap": "innerHTML"})})
-    return redirect(path, 303)
+        return Response(headers={"HX-Location": json.dumps({"path": link, "target": "body", "swap": "innerHTML"})})
+    return redirect(link, 303)
 
 
 @auth.before_app_request
@@ -62,7 +64,7 @@ def login() -> Response:
             error, status = attempts.LOCKED_OUT, 429
         elif secret := attempts.attempt(g.database, username, password):
             g.secret = secret
-            return redirect("/", 303)
+            return redirect(mounted("/"), 303)
         else:
             error, status = attempts.NO_MATCH, 401
     return make_response(render_template("login.html", username=username, error=error), status)
@@ -73,4 +75,4 @@ def logout() -> Response:
     with g.database.transaction() as tx:
         signin.sign_out(tx, g.actor, g.secret)
     g.secret = secrets.token_urlsafe(24)
-    return redirect("/login", 303)
+    return redirect(mounted("/login"), 303)

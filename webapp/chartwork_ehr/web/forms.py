@@ -102,7 +102,8 @@ def _current_page() -> str:
         url = urlsplit(request.headers.get("HX-Current-URL", "/"))
     except ValueError:
         return "/"
-    return "/" + url.path.lstrip("/\\") + (f"?{url.query}" if url.query else "")
+    path = url.path.removeprefix(request.script_root)
+    return "/" + path.lstrip("/\\") + (f"?{url.query}" if url.query else "")
 
 
 @forms.route("/do/<name>", methods=["GET", "POST"])

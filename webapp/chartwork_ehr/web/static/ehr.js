@@ -2,6 +2,8 @@
 (() => {
   const panel = () => document.getElementById("panel");
   const closePanel = () => panel()?.replaceChildren();
+  // A browser that does not know :open throws on it. Its drop-downs are native ones, which take their own keys.
+  const openList = CSS.supports("selector(:open)") ? "select:open" : ":not(*)";
   const parts = (element) => {
     const lookup = element.closest?.(".lookup");
     return lookup && { chosen: lookup.children[0], input: lookup.children[1], list: lookup.children[2] };
@@ -53,7 +55,7 @@
   addEventListener("keydown", (event) => {
     const lookup = parts(event.target);
     if (!lookup?.list.children.length) {
-      if (event.key === "Escape" && !document.querySelector("select:open")) closePanel();
+      if (event.key === "Escape" && !document.querySelector(openList)) closePanel();
       return;
     }
     const options = [...lookup.list.querySelectorAll("[data-value]")];
@@ -73,7 +75,7 @@
   let typed = "";
   addEventListener("pointerdown", () => (typed = ""));
   addEventListener("keydown", (event) => {
-    const select = event.target.closest?.("select:open");
+    const select = event.target.closest?.(openList);
     if (event.key === "Shift") return;
     if (!select || event.key.length > 1 || event.ctrlKey || event.metaKey || (event.key === " " && !typed)) {
       typed = "";
