@@ -1,6 +1,8 @@
 """The actions, and which of them each mode has. No action runs code."""
 
 import json
+import math
+from numbers import Integral, Real
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
@@ -13,6 +15,7 @@ from cua_harness.modes import Mode
 
 MAX_BYTES = 100_000
 MAX_DEPTH = 12
+_TOO_LARGE = f"An action can be at most {MAX_BYTES:,} bytes of JSON."
 
 Text = Annotated[str, Field(max_length=20_000)]
 ElementRef = Annotated[str, Field(max_length=24)]
@@ -137,6 +140,7 @@ _BY_MODE: dict[Mode, tuple[type[Action], ...]] = {
     "dom": _DOM,
     "api": (Tool,),
     "hybrid": (*_DOM, Tool),
+    "external": (),
 }
 ACTIONS = {mode: {kind.__name__.lower(): kind for kind in [*kinds, *_ALWAYS]} for mode, kinds in _BY_MODE.items()}
 
@@ -146,12 +150,26 @@ def _deeper_than(value: object, levels: int) -> bool:
     return children is not None and (levels == 0 or any(_deeper_than(child, levels - 1) for child in children))
 
 
+def _plain(value: object) -> object:
+    """Stands in for what JSON's encoder does not know, such as NumPy's numbers, booleans and arrays."""
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real):
+        return float(value)
+    if hasattr(value, "__array_interface__") and hasattr(value, "tolist"):
+        if math.prod(max(1, length) for length in value.__array_interface__["shape"]) > MAX_BYTES:
+            raise ActionError(_TOO_LARGE)
+        return value.tolist()
+    raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")
+
+
 def _text_of(action: object) -> str:
     """Stops at the limit, since a small object that holds one part many times can be huge as JSON."""
     pieces, size = [], 0
-    for piece in [action] if isinstance(action, str) else json.JSONEncoder(ensure_ascii=False).iterencode(action):
+    encoder = json.JSONEncoder(ensure_ascii=False, default=_plain)
+    for piece in [action] if isinstance(action, str) else encoder.iterencode(action):
         if (size := size + len(piece.encode())) > MAX_BYTES:
-            raise ActionError(f"An action can be at most {MAX_BYTES:,} bytes of JSON.")
+            raise ActionError(_TOO_LARGE)
         pieces.append(piece)
     return "".join(pieces)
 

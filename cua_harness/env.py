@@ -17,7 +17,7 @@ from chartwork_grader.grading import Reward, Verdict
 from cua_harness import actions
 from cua_harness.episode import Episode
 from cua_harness.errors import ActionError, EnvironmentFault, UsageError
-from cua_harness.modes import MAX_ACTIONS, parse_mode
+from cua_harness.modes import MAX_ACTIONS, MODES, parse_mode
 from cua_harness.observation import Observation
 from cua_harness.packs import load_tasks
 from cua_harness.prompt import write_prompt
@@ -38,6 +38,8 @@ class Env:
     `tools` and the observations: `episode` holds the answers.
     """
 
+    _modes = MODES
+
     def __init__(
         self,
         mode: str = "screenshot",
@@ -56,9 +58,9 @@ class Env:
 
         An agent that never looks at a picture steps faster with `screenshots=False`.
         """
-        self.mode = parse_mode(mode)
-        if sign_in and self.mode not in ("screenshot", "dom"):
-            raise UsageError("Signing in applies to screenshot and dom mode only.")
+        self.mode = parse_mode(mode, self._modes)
+        if sign_in and self.mode in ("api", "hybrid"):
+            raise UsageError("Signing in applies to screenshot and dom mode only, and over HTTP to external mode.")
         if reward not in ("pass", "progress"):
             raise UsageError(f'The reward is "pass" or "progress", not {reward!r}.')
         if max_actions is not None and max_actions < 1:
@@ -118,7 +120,7 @@ class Env:
                 afterwards.callback(last.close)
             self.close()
             try:
-                if self.mode != "api":
+                if self.mode not in ("api", "external"):
                     from cua_harness.browser.window import Window
 
                     wanted = {"with_picture": self._screenshots, "with_tree": self.mode != "screenshot"}
