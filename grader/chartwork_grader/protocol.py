@@ -9,6 +9,9 @@ from chartwork_grader.results import Listing, Result, TaskId
 FORMAT = 1
 HUMAN = "human"
 """The mode of a study."""
+EXTERNAL = "external"
+"""The mode of an agent that brings its own browser. Its actions are that browser's requests to the EHR."""
+MOST_ATTEMPTS = 10_000
 
 
 class Limits(BaseModel, frozen=True):
@@ -35,7 +38,10 @@ class Protocol(BaseModel):
     """The digest of the private pack or the exported file that stood in for the built-in tasks."""
     exported: bool = False
     """Whether the cases came from a file, in which case `seed` means nothing."""
-    attempts: int = Field(ge=1, le=10_000)
+    cases: dict[TaskId, list[int]] = {}
+    """Each task's seeds, in rising order, if the episodes were asked for one by one. Then `seed` means nothing, and
+    `attempts` is the most that any task has."""
+    attempts: int = Field(ge=1, le=MOST_ATTEMPTS)
     mode: str
     viewport: tuple[int, int]
     sign_in: bool
@@ -43,6 +49,11 @@ class Protocol(BaseModel):
     max_actions: dict[str, int]
     limits: Limits = Limits()
     environment: str
+
+    def attempts_at(self, task: str) -> int:
+        if task not in self.tasks:
+            return 0
+        return len(self.cases.get(task, [])) if self.cases else self.attempts
 
 
 class Entrant(BaseModel):
@@ -75,12 +86,39 @@ class Run(BaseModel):
         if self.protocol.mode == HUMAN:
             return []
         played = {(one.task, one.attempt) for one in results}
-        return [
-            Result(**dict(about), task=task, attempt=attempt, mode=self.protocol.mode, seed=0, status="error")
-            for task, about in self.listing.items()
-            for attempt in range(1, self.protocol.attempts + 1)
-            if (task, attempt) not in played
-        ]
+        played_cases = {(one.task, one.seed) for one in results}
+        found = []
+        for task, about in self.listing.items():
+            seeds = (seed for seed in self.protocol.cases.get(task, []) if (task, seed) not in played_cases)
+            for attempt in range(1, self.protocol.attempts_at(task) + 1):
+                if (task, attempt) not in played:
+                    line = {"task": task, "attempt": attempt, "seed": next(seeds, 0), "mode": self.protocol.mode}
+                    found.append(Result.model_validate(dict(about) | line | {"status": "error"}))
+        return found
+
+    def conflicts_with(self, other: "Run") -> list[str]:
+        """Why the other's cases cannot be added to this run's. Both list their `cases`."""
+        ours, theirs = self.protocol, other.protocol
+        alike = {
+            "cases": ours.cases,
+            "attempts": ours.attempts,
+            "tasks": {task: theirs.tasks.get(task, version) for task, version in ours.tasks.items()},
+            "max_actions": {tier: theirs.max_actions.get(tier, most) for tier, most in ours.max_actions.items()},
+        }
+        return [*mismatches(ours, theirs.model_copy(update=alike)), *mismatches(self.entrant, other.entrant)]
+
+    def joined_with(self, other: "Run") -> "Run":
+        """This run with the other's cases too."""
+        joined = self.model_copy(deep=True)
+        protocol = joined.protocol
+        for task, seeds in other.protocol.cases.items():
+            protocol.cases[task] = sorted({*protocol.cases.get(task, []), *seeds})
+        protocol.attempts = max(map(len, protocol.cases.values()))
+        protocol.tasks |= other.protocol.tasks
+        protocol.max_actions |= other.protocol.max_actions
+        joined.listing = dict(sorted((joined.listing | other.listing).items()))
+        joined.held_out = sorted({*joined.held_out, *other.held_out})
+        return joined
 
 
 def mismatches(stored: BaseModel, wanted: BaseModel) -> Iterator[str]:

@@ -53,32 +53,52 @@ class RunFolder:
             raise RunError(f"{self.path} has format {stated}; this Chartwork reads up to {FORMAT}. Upgrade it.")
         return parse(Run, content, file)
 
-    def holds(self, run: Run) -> bool:
-        """True if this same run was begun here, and False if the folder is free. Anything else is an error."""
+    def is_free(self) -> bool:
+        """Whether a run can be begun here."""
         if self.path.is_file():
             raise RunError(f"{self.path} is a file. Give a folder for the run.")
         leftovers = (".lock", ".run.json", ".study")
-        if not self.path.exists() or all(file.name.startswith(leftovers) for file in self.path.iterdir()):
+        return not self.path.exists() or all(file.name.startswith(leftovers) for file in self.path.iterdir())
+
+    def holds(self, run: Run) -> bool:
+        """True if this same run was begun here, and False if the folder is free. Anything else is an error."""
+        if self.is_free():
             return False
         stored = self.run()
         if different := [*mismatches(stored.protocol, run.protocol), *mismatches(stored.entrant, run.entrant)]:
             raise RunError(f"{self.path} holds a different run ({'; '.join(different)}). Choose another folder.")
         return True
 
-    @contextmanager
-    def writing(self, run: Run) -> Iterator[None]:
-        """Begins or resumes the run, keeps other writers out, and leaves it summarised and sealed."""
-        if self.holds(run) and not self.has_episodes() and self.results():
+    def require_episodes(self) -> None:
+        if not self.has_episodes() and self.results():
             raise RunError(f"{self.path} is a copy without its episodes. It can be reported and compared, not changed.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Makes the folder, and keeps other writers out."""
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             held = FileLock(self.path / ".lock", thread_local=False).acquire(blocking=False)
         except Timeout:
             raise RunError(f"Another process is writing to {self.path}.") from None
         with held:
+            yield
+
+    def write_run(self, run: Run) -> None:
+        write_whole(self.path / "run.json", pretty(run))
+
+    def unseal(self) -> None:
+        (self.path / sums.SUMS).unlink(missing_ok=True)
+
+    @contextmanager
+    def writing(self, run: Run) -> Iterator[None]:
+        """Begins or resumes the run, keeps other writers out, and leaves it summarised and sealed."""
+        if self.holds(run):
+            self.require_episodes()
+        with self.locked():
             if not self.holds(run):
-                write_whole(self.path / "run.json", pretty(run))
-            (self.path / sums.SUMS).unlink(missing_ok=True)
+                self.write_run(run)
+            self.unseal()
             try:
                 yield
             finally:
@@ -114,10 +134,12 @@ class RunFolder:
         return result
 
     def entry(self) -> Entry:
-        entry = Entry(str(self.path), self.run(), self.results(), total(self.ledger.charges()), self.scorings.read())
-        planned = entry.run.protocol
+        self.run()
+        results = self.results()
+        # run.json is read again, since a server may have added a case to it and stored that episode meanwhile.
+        entry = Entry(str(self.path), self.run(), results, total(self.ledger.charges()), self.scorings.read())
         for one in entry.results:
-            if one.task not in planned.tasks or one.attempt > planned.attempts:
+            if one.attempt > entry.run.protocol.attempts_at(one.task):
                 raise RunError(f"{self.path} holds the episode {one.name}, which is not part of its run.")
         return entry
 

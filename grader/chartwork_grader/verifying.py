@@ -59,11 +59,17 @@ def faults(run: RunFolder, digest: str | None = None) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-@contextmanager
-def adding_to(run: RunFolder) -> Iterator[None]:
-    """Opens a run for scores to be added. Sealing it anew must not hide that it had been altered."""
-    stored, sealed = run.run(), run.path / sums.SUMS
+def require_unaltered(run: RunFolder) -> None:
+    """Called before a run is added to, since sealing it anew must not hide that it had been altered."""
+    sealed = run.path / sums.SUMS
     if sealed.exists() and (found := list(_against(run.path, sums.listed(sealed), run.sealed_files(), None, ""))):
         raise RunError(f"{run.path} is not as it was sealed ({found[0]}). `chartwork verify` lists all of it.")
+
+
+@contextmanager
+def adding_to(run: RunFolder) -> Iterator[None]:
+    """Opens a run for scores to be added."""
+    stored = run.run()
+    require_unaltered(run)
     with run.writing(stored):
         yield
