@@ -97,7 +97,7 @@ def regrade(folder: Path) -> None:
 def replay(folder: Path, globs: tuple[str, ...], attempt: int | None, headed: bool, slowmo: int | None) -> None:
     """Play stored episodes again and confirm their end states. DIR is a run or one episode's folder."""
     from chartwork_ehr.fingerprint import environment_fingerprint
-    from chartwork_grader.protocol import HUMAN
+    from chartwork_grader.protocol import EXTERNAL, HUMAN
     from chartwork_grader.runs import RunFolder
     from cua_harness import replaying
     from cua_harness.cli.display import printable
@@ -117,6 +117,11 @@ def replay(folder: Path, globs: tuple[str, ...], attempt: int | None, headed: bo
     if entry.run.protocol.mode == HUMAN:
         raise click.ClickException(
             "A study cannot be replayed: its clicks were made in the participants' own browsers."
+        )
+    if entry.run.protocol.mode == EXTERNAL:
+        raise click.ClickException(
+            "A run in external mode cannot be replayed: its clicks were made in the agent's own browser. "
+            "`chartwork regrade` checks its verdicts."
         )
     if headed and entry.run.protocol.mode == "api":
         raise click.UsageError("The run is in api mode, which has no browser to show.")

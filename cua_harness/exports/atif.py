@@ -7,7 +7,7 @@ from pathlib import Path
 
 from chartwork_ehr.storage.shapes import Json
 from chartwork_grader.episodes import EpisodeFolder, Step
-from chartwork_grader.protocol import HUMAN, Run
+from chartwork_grader.protocol import EXTERNAL, HUMAN, Run
 from chartwork_grader.results import Result
 from chartwork_grader.runs import RunFolder
 from chartwork_grader.stored import write_whole
@@ -48,8 +48,10 @@ def _steps(episode: EpisodeFolder, run: Run, result: Result, out: Path) -> Itera
         picture = copy_screenshot(episode, step, out, "screenshots")
         if step.number == 0:
             yield {"source": "user", "message": _content(prompt, seen, picture)}
+        elif result.mode in (HUMAN, EXTERNAL):
+            yield _turn(step, None)
         else:
-            yield _turn(step, None if result.mode == HUMAN else _content(outcome_text(seen), seen, picture))
+            yield _turn(step, _content(outcome_text(seen), seen, picture))
 
 
 def _agent(episode: EpisodeFolder, run: Run) -> Json:

@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from chartwork_ehr.storage.shapes import Json
-from chartwork_grader.protocol import HUMAN, Run
+from chartwork_grader.protocol import EXTERNAL, HUMAN, Run
 from chartwork_grader.results import Result
 from chartwork_grader.runs import RunFolder
 from cua_harness.errors import UsageError
@@ -62,6 +62,8 @@ def passes_in(folder: RunFolder, splits: Collection[str]) -> tuple[list[Result],
     entry, kept, left_out = folder.entry(), [], Counter[str]()
     if entry.run.protocol.mode == HUMAN:
         raise UsageError(f"{folder.path} is a study, which keeps no observations.")
+    if entry.run.protocol.mode == EXTERNAL:
+        raise UsageError(f"{folder.path} is in external mode, so what the agent saw and did stayed in its own browser.")
     if not folder.has_episodes():
         raise UsageError(f"{folder.path} has no episodes.")
     for result in entry.results:

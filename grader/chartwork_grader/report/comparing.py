@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from chartwork_grader.metrics import Comparison
 from chartwork_grader.metrics.comparison import Flip
+from chartwork_grader.protocol import EXTERNAL
 from chartwork_grader.report.blocks import Block, Heading, Table
 from chartwork_grader.report.words import NONE, counted, number, percent, points
 
@@ -53,6 +54,10 @@ def _notes(one: Comparison) -> Iterator[Block]:
         yield f"Notes: unscored. No scorer has scored both runs' notes in {counted(one.cases_with_a_note, 'case')}."
 
 
+def _actions(count: float, mode: str) -> str:
+    return f"{number(count)} requests" if mode == EXTERNAL else number(count)
+
+
 def blocks(one: Comparison) -> Iterator[Block]:
     (low, high), modes = one.interval, one.modes
     yield Heading(f"{one.candidate} against {one.baseline}")
@@ -60,7 +65,7 @@ def blocks(one: Comparison) -> Iterator[Block]:
     yield Table(
         ["Side", "Run", "Mode", "Success", "Unsafe", "Median actions", "Median seconds"],
         [
-            (side, name, mode, percent(success), percent(unsafe), number(actions), number(seconds))
+            (side, name, mode, percent(success), percent(unsafe), _actions(actions, mode), number(seconds))
             for side, name, mode, success, unsafe, actions, seconds in zip(
                 ("baseline", "candidate"), (one.baseline, one.candidate), modes, *figures, strict=True
             )
