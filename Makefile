@@ -38,7 +38,13 @@ lint: .venv/installed
 tests/fhir_validator/node_modules: tests/fhir_validator/package.json | setup
 	tests/fhir_validator/install.sh
 
-pytest: setup tests/fhir_validator/node_modules
+# BrowserGym pins an old Playwright, so it gets an environment of its own.
+.venvs/browsergym: tests/benchmarks/browsergym.txt
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet --no-compile --requirement $<
+	@touch $@
+
+pytest: setup tests/fhir_validator/node_modules .venvs/browsergym
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 # The linters need no browser, so they run while it is installed.
@@ -52,12 +58,6 @@ test: .venv/installed
 
 interop: setup .venvs/interop
 	HARBOR_TELEMETRY=0 .venvs/interop/bin/pytest --noconftest -c tests/interop/pytest.ini tests/interop
-
-# BrowserGym pins an old Playwright, so it gets an environment of its own.
-.venvs/browsergym: tests/benchmarks/browsergym.txt
-	$(PYTHON) -m venv $@
-	$@/bin/python -m pip install --quiet --no-compile --requirement $<
-	@touch $@
 
 bench: setup .venvs/browsergym
 	$(BENCH)/steps.py --browsergym .venvs/browsergym/bin/python

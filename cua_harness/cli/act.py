@@ -1,8 +1,10 @@
 """`chartwork act`. It uses the standard library alone, since an agent starts it for every step."""
 
 import json
+import secrets
 import sys
 import tempfile
+import time
 from base64 import b64decode
 from hashlib import sha256
 from pathlib import Path
@@ -12,9 +14,15 @@ from urllib.parse import urlsplit
 import click
 
 _PATIENCE = 180
+_PAUSES = (0.5, 2)
+"""Seconds before each retry."""
 
 
-def _call(url: str, action: str | None) -> dict[str, Any]:
+class _NoAnswer(click.ClickException):
+    """The request or its reply was lost, so the server may or may not have carried it out."""
+
+
+def _send(url: str, body: bytes | None, key: str) -> dict[str, Any]:
     from http.client import HTTPException
     from urllib.error import HTTPError
     from urllib.request import ProxyHandler, Request, build_opener
@@ -23,16 +31,32 @@ def _call(url: str, action: str | None) -> dict[str, Any]:
         address = urlsplit(url)
         if address.scheme not in ("http", "https") or "/agent/" not in address.path:
             raise click.UsageError("AGENT_URL is the address that you were given, such as http://HOST:PORT/agent/…")
-        opener = build_opener(*[ProxyHandler({})] * (address.hostname in ("127.0.0.1", "localhost", "::1")))
-        body = None if action is None else action.encode(errors="replace")
-        with opener.open(Request(url, body, {"Content-Type": "application/json"}), timeout=_PATIENCE) as response:
+        is_local = address.hostname in ("127.0.0.1", "localhost", "::1")
+        opener = build_opener(ProxyHandler({} if is_local else None))
+        headers = {"Content-Type": "application/json", "Idempotency-Key": key}
+        with opener.open(Request(url, body, headers), timeout=_PATIENCE) as response:
             seen: dict[str, Any] = json.load(response)
             return seen
     except HTTPError as error:
-        is_ours = error.headers.get_content_type() == "application/json"
-        raise click.ClickException(str(json.load(error).get("error")) if is_ours else str(error)) from None
+        if error.headers.get_content_type() == "application/json":
+            raise click.ClickException(str(json.load(error).get("error"))) from None
+        if error.code in (502, 503, 504):
+            raise _NoAnswer(str(error)) from None
+        raise click.ClickException(str(error)) from None
     except (OSError, ValueError, HTTPException) as error:
-        raise click.ClickException(f"No episode answered there: {getattr(error, 'reason', error)}") from None
+        raise _NoAnswer(f"No episode answered there: {getattr(error, 'reason', error)}") from None
+
+
+def _call(url: str, action: str | None) -> dict[str, Any]:
+    """Every try has the same Idempotency-Key, so the action is taken once."""
+    body = None if action is None else action.encode(errors="replace")
+    key = secrets.token_hex(16)
+    for pause in _PAUSES:
+        try:
+            return _send(url, body, key)
+        except _NoAnswer:
+            time.sleep(pause)
+    return _send(url, body, key)
 
 
 def _save(url: str, seen: dict[str, Any], folder: Path | None) -> str:
@@ -64,6 +88,7 @@ def act(agent_url: str, action_json: str | None, screenshots: Path | None, as_js
     if as_json:
         return click.echo(_compact(seen))
     lines = [f"{seen['prompt']}\n"] if "prompt" in seen else []
+    lines += [f"EHR: {seen['ehr_url']}"] if "ehr_url" in seen else []
     lines += ["Tools:", *map(_compact, seen["tools"]), ""] if seen.get("tools") else []
     lines += [f"Page:\n{seen['page']}"] if seen["page"] else []
     lines += [f"Result: {_compact(seen['result'])}"] if seen["result"] is not None else []

@@ -1,8 +1,9 @@
 """`chartwork episodes` and `chartwork mcp`."""
 
+import re
 import secrets
 import signal
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import click
@@ -10,6 +11,12 @@ import click
 from cua_harness.cli import options, waiting
 
 _token = click.option("--token", envvar="CHARTWORK_TOKEN", help="Clients send it as a bearer token.")
+
+
+def _public_url(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+    if text and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~%@:+=-]+)*/?", text, re.ASCII):
+        raise click.BadParameter("give a scheme, a host and any path, such as https://lab.example.org/clinic.")
+    return text
 
 
 @click.command()
@@ -21,19 +28,52 @@ _token = click.option("--token", envvar="CHARTWORK_TOKEN", help="Clients send it
 @click.option(
     "--lease", type=options.Number(0.1, 1e6), default=1800, show_default=True, help="Seconds that one may go unused."
 )
-@click.option("--public-url", metavar="URL", help="Where agents reach this server, if not where its owner does.")
+@click.option(
+    "--public-url",
+    metavar="URL",
+    callback=_public_url,
+    help="Where agents reach this server, if not where its owner does.",
+)
+@click.option("--out", type=click.Path(path_type=Path), help="A run folder to keep the episodes in, or to continue.")
+@click.option("--name", help="What to call the agent there.")
 def episodes(
-    host: str, port: int, token: str | None, pack: Path | None, max_episodes: int, lease: float, public_url: str | None
+    host: str,
+    port: int,
+    token: str | None,
+    pack: Path | None,
+    max_episodes: int,
+    lease: float,
+    public_url: str | None,
+    out: Path | None,
+    name: str | None,
 ) -> None:
     """Serve episodes over HTTP."""
     from chartwork_ehr.web.server import Server
+    from cua_harness.cli.scores import print_run
     from cua_harness.outside.http import create_app
+    from cua_harness.outside.keeping import keeping
     from cua_harness.outside.leases import Leases
 
-    made, leases = token or secrets.token_urlsafe(24), Leases(max_episodes, lease)
-    with Server(create_app(made, leases, pack, public_url), host, port, threads=max_episodes + 8) as server:
-        waiting.wait(f"Serving episodes at {server.url}" + ("" if token else f"\nToken: {made}"))
-    leases.close()
+    name = name and name.strip()
+    if bool(out) != bool(name):
+        raise click.UsageError("Give --out and --name together: the run folder, and what to call the agent there.")
+    made = token or secrets.token_urlsafe(24)
+    with ExitStack() as stack:
+        keeper = stack.enter_context(keeping(out, name, pack)) if out and name else None
+        leases = Leases(max_episodes, lease)
+        stack.callback(leases.close)
+        app = create_app(made, leases, pack, public_url, keeper)
+        server = stack.enter_context(Server(app, host, port, threads=max_episodes))
+        lines = [f"Serving episodes at {server.url}"]
+        if not token:
+            lines.append(f"Token: {made}")
+        if out:
+            lines.append(f"Keeping them in {out.resolve()}")
+        waiting.wait("\n".join(lines))
+    if keeper and keeper.folder.is_free():
+        click.echo(f"No episode was acted in, so {out} holds no run.")
+    elif keeper:
+        print_run(keeper.folder)
 
 
 @click.command()

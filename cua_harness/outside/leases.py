@@ -1,5 +1,6 @@
 """The episodes and snapshots that a server holds. Each is dropped once nobody has used it for a lease."""
 
+import logging
 import secrets
 import threading
 import time
@@ -7,41 +8,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from chartwork_grader.grading import Verdict
 from cua_harness.env import Env
+from cua_harness.outside.errors import Full, Gone
+from cua_harness.outside.hosted import Hosted
 from cua_harness.snapshot import Snapshot
 
 SNAPSHOTS_FOR_EACH_PLACE = 16
 
 
-class Full(Exception):
-    pass
-
-
-class Gone(Exception):
-    pass
-
-
 @dataclass
-class Lease:
-    id: str = field(default_factory=lambda: secrets.token_hex(8))
-    used: float = field(default_factory=time.monotonic)
-
-
-@dataclass(kw_only=True)
-class Kept(Lease):
+class Kept:
     snapshot: Snapshot
     make_env: Callable[[], Env]
-
-
-@dataclass(kw_only=True)
-class Hosted(Lease):
-    make_env: Callable[[], Env]
-    env: Env
-    secret: str = field(default_factory=lambda: secrets.token_urlsafe(32))
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    verdict: Verdict | None = None
-    """Once it is graded it holds no browser and takes no place."""
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    used: float = field(default_factory=time.monotonic)
 
 
 class Leases:
@@ -50,30 +30,43 @@ class Leases:
         self._lock, self._closed = threading.RLock(), threading.Event()
         self._episodes: dict[str, Hosted] = {}
         self._ids: dict[str, str] = {}
+        self._ehr_ids: dict[str, str] = {}
         self._snapshots: dict[str, Kept] = {}
         threading.Thread(target=self._reap, name="chartwork-reaper", daemon=True).start()
 
+    def open_episodes(self) -> list[Hosted]:
+        """Those that take a place, oldest first."""
+        with self._lock:
+            return [hosted for hosted in self._episodes.values() if hosted.is_open]
+
     def take_place(self, hosted: Hosted) -> None:
         with self._lock:
-            if sum(one.verdict is None and one is not hosted for one in self._episodes.values()) >= self._places:
+            if sum(one is not hosted for one in self.open_episodes()) >= self._places:
                 raise Full(f"All {self._places} places are taken. Grade or delete an episode, or try again later.")
-            hosted.verdict = None
-            self._episodes[hosted.id], self._ids[hosted.secret] = hosted, hosted.id
+            hosted.reopen()
+            self._episodes[hosted.id] = hosted
+            self._ids[hosted.secret] = hosted.id
+            if hosted.ehr_secret:
+                self._ehr_ids[hosted.ehr_secret] = hosted.id
 
-    def open(self, make_env: Callable[[], Env], begin: Callable[[Env], object]) -> Hosted:
-        hosted = Hosted(make_env=make_env, env=make_env())
+    @contextmanager
+    def opening(self, make_env: Callable[[], Env]) -> Iterator[Hosted]:
+        """Gives a place to a new episode, which the body begins. If that fails, the place is free again."""
+        hosted = Hosted(make_env)
         with hosted.lock:
             self.take_place(hosted)
             try:
-                begin(hosted.env)
+                yield hosted
             except BaseException:
                 self.drop(hosted)
                 raise
             hosted.used = time.monotonic()
-        return hosted
 
     def id_for(self, secret: str) -> str:
         return self._ids.get(secret, "")
+
+    def id_for_ehr(self, secret: str) -> str:
+        return self._ehr_ids.get(secret, "")
 
     @contextmanager
     def using(self, id: str) -> Iterator[Hosted]:
@@ -89,13 +82,16 @@ class Leases:
         raise Gone(f"There is no such episode. One that goes unused for {self.seconds:g} seconds is dropped.")
 
     def drop(self, hosted: Hosted) -> None:
-        with self._lock:
-            self._episodes.pop(hosted.id, None)
-            self._ids.pop(hosted.secret, None)
-        hosted.env.close()
+        try:
+            hosted.close()
+        finally:
+            with self._lock:
+                self._episodes.pop(hosted.id, None)
+                self._ids.pop(hosted.secret, None)
+                self._ehr_ids.pop(hosted.ehr_secret or "", None)
 
     def keep(self, snapshot: Snapshot, make_env: Callable[[], Env]) -> str:
-        kept = Kept(snapshot=snapshot, make_env=make_env)
+        kept = Kept(snapshot, make_env)
         with self._lock:
             if len(self._snapshots) >= (most := self._places * SNAPSHOTS_FOR_EACH_PLACE):
                 raise Full(f"At most {most} snapshots are held. Delete one.")
@@ -113,20 +109,24 @@ class Leases:
 
     def _reap(self) -> None:
         while not self._closed.wait(min(self.seconds / 4, 5)):
-            self._drop_unused_since(time.monotonic() - self.seconds)
+            self._drop_unused_since(time.monotonic() - self.seconds, wait=False)
 
-    def _drop_unused_since(self, moment: float) -> None:
+    def _drop_unused_since(self, moment: float, *, wait: bool) -> None:
+        """Without `wait`, an episode that a request is using is passed over."""
         with self._lock:
             self._snapshots = {id: kept for id, kept in self._snapshots.items() if kept.used > moment}
             episodes = list(self._episodes.values())
         for hosted in episodes:
-            if hosted.lock.acquire(blocking=False):
+            if hosted.lock.acquire(blocking=wait):
                 try:
                     if hosted.used <= moment:
                         self.drop(hosted)
+                except Exception:
+                    # The others must still be dropped. In a run folder this one stays counted, with no verdict.
+                    logging.getLogger(__name__).exception("The episode %s could not be closed.", hosted.id)
                 finally:
                     hosted.lock.release()
 
     def close(self) -> None:
         self._closed.set()
-        self._drop_unused_since(time.monotonic())
+        self._drop_unused_since(float("inf"), wait=True)

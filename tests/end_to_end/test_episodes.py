@@ -6,31 +6,15 @@ import socket
 import time
 from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
 import pytest
+from episode_server import client, serving
 from support import eventually, invoke, recorded, started
-
-from chartwork_ehr.web.server import Server
-from cua_harness.outside.http import create_app
-from cua_harness.outside.leases import Leases
 
 TASK = "clinical.dispense.oldest_expired"
 START = {"task": TASK, "seed": 5, "mode": "api"}
-
-
-def client(url, token="secret"):
-    return httpx2.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=120, trust_env=False)
-
-
-@contextmanager
-def serving(places=4, lease=600):
-    leases = Leases(places, lease)
-    with Server(create_app("secret", leases)) as server, client(server.url) as owner:
-        yield owner
-    leases.close()
 
 
 @pytest.fixture
