@@ -21,6 +21,8 @@ BrowserType.launch = lambda self, **options: launch(self, **options, executable_
 
 def as_action(page, seen, home, name, selector, *arguments):
     """With the id that BrowserGym gave the element, which must be in the tree that an agent reads."""
+    if name == "goto":
+        return f"goto({page.url!r})"
     if selector is None:
         return f"{name}({', '.join(map(repr, arguments))})"
     bid = page.locator(selector.replace('="/', f'="{home}/')).first.get_attribute("bid")

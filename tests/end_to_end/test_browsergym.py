@@ -35,7 +35,9 @@ def steps_of(agent, task, seed, pack=None):
         return noted
 
     def act(hands, type, **fields):
-        if type == "key":
+        if fields.get("keys") == "F5":
+            steps.append(["goto", None])
+        elif type == "key":
             steps.append(["press", ":focus", fields["keys"]])
         super(DomHands, hands).act(type, **fields)
 
