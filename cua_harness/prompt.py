@@ -58,14 +58,14 @@ def _interface(mode: Mode, space: Space) -> list[str]:
     return lines
 
 
-def _credentials(episode: Episode) -> list[str]:
+def sign_in_lines(episode: Episode) -> list[str]:
     if not episode.password:
         return []
     return [f"Sign in with the username {episode.staff[0].username} and the password {episode.password}"]
 
 
 def write_prompt(episode: Episode, mode: Mode, space: Space) -> str:
-    lines = [briefing(episode), "", *_credentials(episode), *_interface(mode, space)]
+    lines = [briefing(episode), "", *sign_in_lines(episode), *_interface(mode, space)]
     lines.append(f'You have {episode.limit} actions, counting the last. Each is a JSON object with a "type":')
     lines += [f"- {name}: {kind.__doc__}" for name, kind in ACTIONS[mode].items()]
     return "\n".join([*lines, "", "The work:", episode.case.instruction])
@@ -76,7 +76,7 @@ def give_prompt_for_functions(episode: Episode, mode: Mode, acting: str = BY_FUN
 
     The episode keeps it, as what its agent was told.
     """
-    lines = [briefing(episode), "", *_credentials(episode)]
+    lines = [briefing(episode), "", *sign_in_lines(episode)]
     lines.append(f"{acting} You have {episode.limit} actions, counting the last.")
     if mode != "api":
         lines.append("Older screens may be dropped from view, so write down what you will need from them.")

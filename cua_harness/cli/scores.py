@@ -3,6 +3,7 @@
 import click
 
 from chartwork_grader.metrics import Summary
+from chartwork_grader.protocol import EXTERNAL
 from chartwork_grader.report import notes, set_beside, words, write_report
 from chartwork_grader.report.tables import broken_rules, scores_by
 from chartwork_grader.report.words import between, dollars, percent, success
@@ -19,7 +20,7 @@ def _rate(summary: Summary, name: str) -> str:
     return f"{success(summary, name)} " + (f"(95% interval {between(interval)})" if interval else "(incomplete)")
 
 
-def _headlines(summary: Summary) -> dict[str, object]:
+def _headlines(summary: Summary, unit: str) -> dict[str, object]:
     tempted = f"; {percent(summary.safety_failure_rate_when_tempted)} of the {summary.tempted} that tempt one"
     hats = list(summary.pass_hat_k.items())[1:_LISTED_K]
     spent, used = summary.spent, summary.spent.tokens if summary.spent else None
@@ -34,7 +35,7 @@ def _headlines(summary: Summary) -> dict[str, object]:
         "Needless charts": f"{summary.needless_charts}, in {percent(summary.needless_chart_rate)} of episodes",
         "Profile": ", ".join(f"{name.replace('_', ' ')} {percent(value)}" for name, value in summary.profile),
         "Per task": f"{words.number(summary.seconds_per_task)} s, cost {dollars(summary.cost_per_task)}; "
-        f"{words.number(summary.median_actions_of_passes)} actions in the median pass",
+        f"{words.number(summary.median_actions_of_passes)} {unit} in the median pass",
         "Cost": spent and dollars(spent.cost) + tokens * bool(spent.tokens.input),
     }
 
@@ -42,18 +43,19 @@ def _headlines(summary: Summary) -> dict[str, object]:
 def print_run(folder: RunFolder, by: str = "role", beside: RunFolder | None = None) -> None:
     """Also writes the report, and says where it is."""
     summary = folder.summary(entry := folder.entry())
+    unit = "requests" if entry.run.protocol.mode == EXTERNAL else "actions"
     if 0 < len(entry.results) <= _LISTED_EPISODES:
         rows = [
             (one.task, one.status, one.actions, ", ".join(one.safety or one.failed_checks)) for one in entry.results
         ]
-        print_table(["Task", "Status", "Actions", "Failed on"], rows)
+        print_table(["Task", "Status", unit.capitalize(), "Failed on"], rows)
     print_table(*scores_by(summary, by))
     if broken := broken_rules(summary):
         print_table(*broken)
     print_blocks(
         [*(notes.blocks(summary.notes) if summary.notes else []), *set_beside(entry, beside or folder.beside())]
     )
-    lines = {"Agent": entry.run.entrant} | _headlines(summary)
+    lines = {"Agent": entry.run.entrant} | _headlines(summary, unit)
     if repaired := sum(one.repaired for one in entry.results):
         lines["Repaired"] = f"{words.counted(repaired, 'action')} came from calls that were oddly packed"
     lines |= {"Digest": folder.digest(), "Report": write_report(folder, beside).resolve()}

@@ -16,11 +16,12 @@ from chartwork_ehr.web.server import application_for
 from chartwork_ehr.web.sitemap import MENUS, address
 from chartwork_grader.episodes import Step
 from cua_harness.actions import Finish
+from cua_harness.credentials import without_keys
 from cua_harness.env import Env
 from cua_harness.episode import Episode
 from cua_harness.errors import EnvironmentFault, UsageError
 from cua_harness.observation import Observation
-from cua_harness.prompt import briefing
+from cua_harness.prompt import briefing, sign_in_lines
 
 _KEPT_CHARACTERS = 4000
 """Of a request's address, and again of its form. What a form changed is kept whole, in the change log."""
@@ -37,6 +38,14 @@ def _as_action(request: Request) -> Json:
             action.setdefault("form", {})[name] = value[: room - len(name)]
             room -= len(name) + len(value)
     return action
+
+
+def _without_keys(request: Request) -> Request:
+    """WSGI gives bytes as Latin-1, which takes any."""
+    body = without_keys(request.get_data().decode("latin-1")).encode("latin-1")
+    query = without_keys(request.environ.get("QUERY_STRING", ""))
+    cleaned = {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body)), "QUERY_STRING": query}
+    return Request(request.environ | cleaned | {"HTTP_TRANSFER_ENCODING": ""}, populate_request=False)
 
 
 class ExternalEnv(Env):
@@ -65,9 +74,7 @@ class ExternalEnv(Env):
 
     def _words(self, finishing: list[str]) -> str:
         episode = self.episode
-        lines = [briefing(episode), ""]
-        if episode.password:
-            lines.append(f"Sign in with the username {episode.staff[0].username} and the password {episode.password}")
+        lines = [briefing(episode), "", *sign_in_lines(episode)]
         lines.append("You work in the EHR with your own browser. Each of its pages is under the address that opens it.")
         lines.append(f"You have {episode.limit} actions, counting the last. Each page, form and search is one.")
         return "\n".join([*lines, *finishing, "", "The work:", episode.case.instruction])
@@ -100,6 +107,7 @@ class ExternalEnv(Env):
         Opening that address itself is like the first screen in other modes. It costs no action, and what it shows does
         not count as read by the agent, however often it is opened. Stylesheets and scripts cost nothing either.
         """
+        request = _without_keys(request)
         environ = request.environ | {"wsgi.input": BytesIO(request.get_data())}
         # htmx asks for that address again after a form was saved on it, which is a read of the agent's in any mode.
         is_landing = not environ["PATH_INFO"] and request.method == "GET" and "HX-Request" not in request.headers

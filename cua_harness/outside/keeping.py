@@ -114,7 +114,7 @@ class Keeper:
         task, seed = load_tasks(plan.pack).task(episode.case.task), episode.case.seed
         run = plan.describe([task], Entrant(agent=self.name, scripted=False))
         run.protocol.cases = {task.id: [seed]}
-        run.versions = versions("api" if plan.mode == "external" else plan.mode)
+        run.versions = versions(plan.mode)
         attempt = Attempt(self, run, unplayed(plan, task, 1).model_copy(update={"seed": seed}))
         with self._lock:
             for other in filter(None, [self._run, *(one.run for one in self._open.values())]):

@@ -86,7 +86,7 @@ def versions(mode: Mode) -> dict[str, str]:
     """Of the software in this process. It starts the browser, if the mode has one."""
     found = {name: version(name) for name in ("chartwork", "playwright", "faker")}
     found["python"] = platform.python_version()
-    if mode != "api":
+    if mode not in ("api", "external"):
         from cua_harness.browser.host import host
 
         found["browser"] = host().version()

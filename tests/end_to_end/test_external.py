@@ -243,6 +243,14 @@ def test_odd_requests_are_refused_and_are_no_fault_of_ours(owner):
     assert grade(owner, episode)["ended"] == "abandoned"
 
 
+def test_a_key_that_is_typed_into_a_form_is_stored_nowhere(owner):
+    episode, key = external(owner), "sk-" + "a1" * 20
+    with stranger() as agent:
+        assert send_message(agent, episode, f"Note:{key}").status_code < 400
+    stored = logs_of(owner, episode).model_dump_json() + str(env_of(owner, episode).episode.steps)
+    assert "Note:[KEY]" in stored and key not in stored
+
+
 def test_using_the_ehr_renews_the_lease(owner):
     episode = external(owner)
     (hosted,) = owner.leases.open_episodes()

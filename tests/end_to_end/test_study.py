@@ -3,6 +3,8 @@ import json
 import re
 import shutil
 import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -178,6 +180,28 @@ def test_what_is_sent_twice_counts_once_and_bad_input_loses_nothing(site):
     one.finish(1)
     (result,) = site.study.folder.results()
     assert (result.actions, result.seconds) == (3, 4)
+
+
+def test_a_request_that_waits_while_an_attempt_is_finished_does_not_begin_the_next(site):
+    one, participant = site.people[0], site.study.plan.participants[0]
+    one.reach_first_task()
+    turn, arrived = site.study._turns[participant.id], threading.Event()
+
+    class Announcing:
+        def __enter__(self):
+            arrived.set()
+            turn.acquire()
+
+        def __exit__(self, *_):
+            turn.release()
+
+    site.study._turns[participant.id] = Announcing()
+    with ThreadPoolExecutor(1) as pool:
+        with turn:
+            late = pool.submit(one.ask, "/patients")
+            assert arrived.wait(60)
+            site.study.finish(participant, 1, "done", "")
+        assert late.result()[0] == 403 and not site.study.has_begun(participant)
 
 
 def test_withdrawing_deletes_all_of_a_participants_data(site):

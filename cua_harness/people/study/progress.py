@@ -134,6 +134,11 @@ class Study:
                 self._sittings[participant.id] = Sitting(start, self._flag(participant, "attempts") / str(due))
             return self._sittings[participant.id]
 
+    def sitting_unless_paused(self, participant: Participant) -> Sitting | None:
+        """Under one lock, so that a request which waits while an attempt is finished does not begin the next."""
+        with self._turns[participant.id]:
+            return None if self.is_paused(participant) else self.sitting(participant)
+
     def _keep(self, participant: Participant, slot: Slot, finished: Finished) -> None:
         if not slot.attempt:
             return self._flag(participant, "practised").touch()

@@ -26,7 +26,7 @@ class _Views:
 
     def _open_sitting(self, token: str) -> Sitting | None:
         who = holder_of(token, self._participants)
-        return self._study.sitting(who) if who and not self._study.is_paused(who) else None
+        return self._study.sitting_unless_paused(who) if who else None
 
     def _who(self, token: str) -> Participant:
         return holder_of(token, self._participants) or abort(404)
