@@ -9,10 +9,9 @@ from dotenv import dotenv_values
 from cua_harness.errors import UsageError
 
 _SECRET_NAME = re.compile(r"(^|_)(api_?key|key|token|secret|secret_seed|password|authorization|headers)$", re.I)
-# It may follow an escape, in JSON or in a form.
-_VENDORS_KEY = re.compile(
-    r"(?:\b|(?<=\\n)|(?<=%[0-9A-F]{2}))(sk-[\w-]{20,}|AIza[\w-]{35}|(hf|gsk)_\w{30,}|xai-\w{30,})", re.A
-)
+_START = r"(?:\b|(?<=\\n)|(?<=%[0-9A-F]{2}))"
+"""Of a word, which may follow an escape in JSON or in a form."""
+_VENDORS_KEY = re.compile(_START + r"(sk-[\w-]{20,}|AIza[\w-]{35}|(hf|gsk)_\w{30,}|xai-\w{30,})", re.A)
 _SHORTEST = 8
 _LARGEST_FILE = 1 << 20
 
@@ -55,7 +54,7 @@ def _could_only_be_a_key(name: str, value: str) -> bool:
 
 
 def without_keys(action: str) -> str:
-    """For an action's JSON or a form, before it is carried out, so that neither the record nor a screenshot holds a key."""
+    """For an action or a form, before it is carried out, so that no record or screenshot holds a key."""
     for name, value in _secrets().items():
         if value in action and _could_only_be_a_key(name, value):
             action = action.replace(value, f"[{name}]")

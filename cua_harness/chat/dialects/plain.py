@@ -26,13 +26,14 @@ def _line(function: Json) -> str:
 
 class Plain:
     def __init__(self, width: int, height: int) -> None:
-        self._click = f'{{"type": "click", "x": {width // 2}, "y": {height // 4}}}'
+        self._example = f'{{"type": "click", "x": {width // 2}, "y": {height // 4}}}'
 
     def prompt(self, functions: list[Json]) -> str:
         actions = [one for one in functions if one["name"] in ACTIONS["hybrid"]]
         tools = [one for one in functions if one not in actions]
-        example = self._click if len(actions) > 1 else _SEARCH
-        prompt = _PROMPT.format(example=example, actions="\n".join(map(_line, actions)))
+        if len(actions) == 1:
+            self._example = _SEARCH
+        prompt = _PROMPT.format(example=self._example, actions="\n".join(map(_line, actions)))
         if tools:
             prompt += _TOOLS.format(tools="\n".join(map(_line, tools)))
         return prompt
@@ -44,6 +45,8 @@ class Plain:
                 actions.append(found)
             elif call := packing.as_written(found):
                 actions.append(self._named(call))
+        if not actions:
+            raise ValueError(f"End your reply with an action as JSON, such as {self._example}")
         return actions
 
     def _named(self, call: packing.Written) -> Json:

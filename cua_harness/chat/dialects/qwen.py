@@ -52,8 +52,9 @@ You act by calling the function whose signature is between these tags:
 </tools>
 
 In each reply, write "Action:" and one sentence on what you do next. Then make the call, in this form:
-<tool_call>
-{{"name": "computer_use", "arguments": {{"action": "left_click", "coordinate": [x, y]}}}}
+{call}"""
+_CALL = """<tool_call>
+{"name": "computer_use", "arguments": {"action": "left_click", "coordinate": [x, y]}}
 </tool_call>"""
 _MOST_WHEEL_CLICKS = 30
 """Harnesses have taught `pixels` both as pixels and as clicks of the wheel. Nobody means to scroll this few pixels."""
@@ -71,7 +72,7 @@ class Qwen:
         size = f"{self._pointer.width}x{self._pointer.height}"
         about = f"Work a web browser by mouse and keyboard.\n* The screen's resolution is {size}."
         function = {"name": "computer_use", "description": about, "parameters": _PARAMETERS}
-        return _PROMPT.format(function=json.dumps({"type": "function", "function": function}))
+        return _PROMPT.format(function=json.dumps({"type": "function", "function": function}), call=_CALL)
 
     def parse(self, reply: str) -> list[Json]:
         actions = []
@@ -85,6 +86,8 @@ class Qwen:
                 raise ValueError(f"The call needs {missing}.") from None
             except (TypeError, OverflowError):
                 raise ValueError("An argument has the wrong type.") from None
+        if not actions:
+            raise ValueError(f"End your reply with a call, in this form: {_CALL}")
         return actions
 
     def _action(self, name: str, given: Json) -> Json:

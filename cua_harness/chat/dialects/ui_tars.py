@@ -76,7 +76,7 @@ class UiTars:
 
     def parse(self, reply: str) -> list[Json]:
         if not (begins := re.search(r"\bAction:\s*(?=\w+\()", reply)):
-            return []
+            raise ValueError("End your reply with a line such as Action: click(point='<point>x1 y1</point>')")
         actions = []
         for written in _BETWEEN_CALLS.split(reply[begins.end() :].strip().removesuffix("```").strip()):
             if not (call := _CALL.fullmatch(written)):
