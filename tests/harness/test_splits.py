@@ -42,5 +42,5 @@ def test_a_suite_is_one_flag_and_a_dry_run_writes_nothing(tmp_path):
     assert json.loads((tmp_path / "smoke/run.json").read_text())["suite"] == "smoke"
     dry = invoke(*command, tmp_path / "all", "--suite", "primary", "--dry-run", "--estimate-from", tmp_path / "smoke")
     assert f"{3 * len(load_pack().select(tier='primary'))} episodes" in dry.output and "actions (primary)" in dry.output
-    assert "Estimated cost: unknown" in dry.output and "From 5 episodes" in dry.output
+    assert "Estimated cost: unknown" in dry.output and "5 earlier episodes" in dry.output
     assert not (tmp_path / "all").exists()

@@ -14,7 +14,7 @@ from chartwork_ehr.storage.shapes import Json
 
 CONVENTIONS = (
     "An argument that is named for a record, such as patient, visit or doctor, takes its id. Dates are YYYY-MM-DD. "
-    "A reason, remark or other single line holds 200 characters. In a tool that lists, `text` keeps the rows that "
+    "A reason, remark or title holds 200 characters. In a tool that lists, `text` keeps the rows that "
     "hold all its words and dates, `sort` names a field of the rows (with - before it for descending order), "
     "`page` counts from 1, and a choice that is left out takes its first value."
 )

@@ -15,7 +15,7 @@ from chartwork_ehr.storage.transaction import Transaction
 
 
 class ReviewReport(Command):
-    """Sign off a released lab report. Repeat to change it."""
+    """Sign off a lab order's released report. Repeat to change it."""
 
     roles = ("doctor",)
     clinical = True
