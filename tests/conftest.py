@@ -1,15 +1,19 @@
 import os
 import signal
-from functools import partial
+from functools import lru_cache, partial
 
 import pytest
 from model_runs import play_against
 from support import Bench
 
+from chartwork_grader import bases
 from cua_harness import Env
+from cua_harness.browser.host import Host
 from cua_harness.collecting import collect_seldom
 
 collect_seldom()
+# Hundreds of run folders store the same few base clinics.
+bases.compressed = lru_cache(8)(bases.compressed)
 # A shell starts a background job with Ctrl-C ignored, which the processes that tests interrupt would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -52,4 +56,6 @@ def play(out, monkeypatch, tmp_path):
     keys = ("ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_")
     monkeypatch.setattr(os, "environ", {name: value for name, value in os.environ.items() if not name.startswith(keys)})
     monkeypatch.chdir(tmp_path)
+    # Each run would otherwise close the browser that the tests share.
+    monkeypatch.setattr(Host, "recycle", lambda _: None)
     return partial(play_against, out)

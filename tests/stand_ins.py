@@ -9,7 +9,7 @@ requests for notes are answered without using the script.
 import itertools
 import json
 import re
-from base64 import b64decode, urlsafe_b64decode
+from base64 import urlsafe_b64decode
 from dataclasses import dataclass, field
 from hashlib import sha256
 
@@ -197,7 +197,7 @@ class StandIn:
         """Every PNG in a request, in order, but for one-pixel placeholders."""
         texts = (text.removeprefix("data:image/png;base64,") for text in strings_in(body))
         found = [text for text in texts if text.startswith("iVBORw0KGgo") and len(text) > 120]
-        return [(urlsafe_b64decode if re.search("[-_]", one) else b64decode)(one) for one in found]
+        return list(map(urlsafe_b64decode, found))
 
 
 class Anthropic(StandIn):

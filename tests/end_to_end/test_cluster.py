@@ -48,7 +48,7 @@ LOCAL |= {"RAY_worker_niceness": "0"}
 LOCAL |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def cluster():
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": os.environ | LOCAL}
     with subprocess.Popen([sys.executable, "-c", CLUSTER], **options) as process:

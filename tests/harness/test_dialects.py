@@ -12,6 +12,7 @@ from stand_ins import Compatible, Raw
 from support import lines, recorded
 
 from chartwork_grader.runs import RunFolder
+from cua_harness.browser.host import host
 from cua_harness.chat.dialects.loading import BUILT_IN
 
 
@@ -162,6 +163,8 @@ class Terse:
 
 
 def test_a_users_own_prompt_and_parser(play, out, tmp_path):
+    # With a user's code, a run ends the processes that begin during it. So the shared browser begins first.
+    host().version()
     (tmp_path / "terse.py").write_text(OWN)
     with Compatible(["TAP 500 500", "Hello", "TAP 5"]) as server:
         play(server, "--agent-arg", "dialect=terse.py:Terse", mode="screenshot")

@@ -4,9 +4,11 @@ import json
 import logging
 import os
 import re
+import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import cache
 from ipaddress import ip_address
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -26,6 +28,7 @@ _NEWER = {
     "responses": (r"gpt-([6-9]|[1-9]\d)\b", "gpt-6.1-sol"),
 }
 """The names that a vendor's coming models may have, and the latest model that pydantic-ai knows."""
+_PENDING_CHECKS = re.compile(rb'"pending_safety_checks": ?\[\{')
 _NO_KEY = "none"
 _TIMEOUT = httpx2.Timeout(600, connect=10)
 
@@ -38,7 +41,7 @@ class _Acknowledging(httpx2.AsyncClient):
         self._approve = approve
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        if self._approve and b"pending_safety_checks" in await request.aread():
+        if self._approve and _PENDING_CHECKS.search(await request.aread()):
             body = json.loads(request.content)
             pending = {one["call_id"]: one.get("pending_safety_checks") for one in _items(body, "computer_call")}
             for output in _items(body, "computer_call_output"):
@@ -51,6 +54,12 @@ class _Acknowledging(httpx2.AsyncClient):
 
 def _items(body: dict[str, Any], kind: str) -> list[dict[str, Any]]:
     return [item for item in body.get("input", []) if item.get("type") == kind]
+
+
+@cache
+def _trusted() -> ssl.SSLContext:
+    """Reading the certificates takes longer than a short episode."""
+    return httpx2.create_ssl_context()
 
 
 def _is_local(host: str) -> bool:
@@ -133,7 +142,7 @@ class Endpoint:
         addresses = [self.base_url or "", *(os.environ.get(name, "") for name in _ADDRESSES)]
         hosts = [urlsplit(address).hostname or "" for address in addresses]
         direct = {f"all://[{host}]" if ":" in host else f"all://{host}": None for host in hosts if _is_local(host)}
-        return _Acknowledging(approve and self.api == "responses", timeout=_TIMEOUT, mounts=direct)
+        return _Acknowledging(approve and self.api == "responses", timeout=_TIMEOUT, mounts=direct, verify=_trusted())
 
     @asynccontextmanager
     async def connect(self, *, approve: bool = False) -> AsyncIterator[Model]:
