@@ -7,6 +7,7 @@ from chartwork_ehr.storage.shapes import Json
 from cua_harness.chat import packing
 from cua_harness.chat.history import Briefing
 from cua_harness.chat.messages import Call
+from cua_harness.credentials import redact
 from cua_harness.env import Env
 from cua_harness.functions import as_action
 
@@ -16,7 +17,7 @@ def function_call(env: Env, briefing: Briefing, name: str, given: Any, id: str |
     schema: Json = next((one["parameters"] for one in briefing.functions if one["name"] == name), {})
     arguments, repaired = packing.unpack(given, schema)
     if arguments is None:
-        problem = f"The arguments of {name[:60]} are not a JSON object: {str(given)[:200]}"
-        return Call(f"{name[:60]} {json.dumps(str(given)[:200])}", [problem], id)
+        name, start = redact(name)[:60], redact(str(given))[:200]
+        return Call(f"{name} {start}", [f"The arguments of {name} are not a JSON object: {start}"], id)
     written = f"{name} {json.dumps(arguments, ensure_ascii=False)}".encode(errors="replace").decode()
     return Call(written, [as_action(env, name, arguments)], id, repaired=repaired or id is None)

@@ -50,16 +50,27 @@ class Conversation:
         return [Call("", [act]) for act in acts]
 
     def _read(self, reply: Reply) -> Reply:
+        spoken = packing.without_thinking(reply.text)
+        if spoken != reply.text:
+            reply = replace(reply, text=spoken, thinking=reply.thinking + reply.text.replace(spoken, ""))
         if reply.trouble:
             # A reply that was cut off may hold half of a call, such as a note without its end.
             return replace(reply, calls=[])
-        # Notes may well quote a call, which must not be made again.
-        if reply.calls or (self._history.asking and not packing.ends_like_a_call(reply.text)):
+        if reply.calls:
             return reply
         try:
-            return replace(reply, calls=self._calls_in(packing.after_thinking(reply.text)))
+            calls = self._calls_in(reply.text)
         except ValueError as error:
             return replace(reply, trouble="bad_format", detail=str(error)[:300])
+        if self._history.asking and self._only_quotes(reply.text, calls):
+            return reply
+        return replace(reply, calls=calls)
+
+    def _only_quotes(self, notes: str, calls: list[Call]) -> bool:
+        """Notes may well list the calls that were made, and those must not be made again."""
+        taken = [step.action for step in self._env.episode.steps]
+        tool_calls = [act for call in calls for act in call.acts if isinstance(act, dict) and act.get("type") == "tool"]
+        return any(act in taken for act in tool_calls) or not packing.ends_like_a_call(notes)
 
     def take(self, reply: Reply) -> None:
         """Carries it out, and makes the next request ready unless the episode is over."""

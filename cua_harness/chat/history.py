@@ -149,14 +149,17 @@ class History:
         return _ASK.format(words=self._longest_notes() // 30 * 10)
 
     def note(self, reply: Reply) -> None:
-        """A reply that acts was not written to stand for the earlier notes, so its words are added to them."""
-        if reply.trouble == "refusal" or not reply.text.strip():
+        """Takes the reply to the request for notes. Only whole notes replace the earlier ones."""
+        text, is_blind = reply.text.strip(), self.asking == "for notes, blind"
+        if reply.trouble == "refusal" or not text or (is_blind and reply.calls):
             return
-        if not reply.calls:
-            self.notes = tokens.clipped(reply.text.strip(), self._longest_notes())
-        elif tokens.of_text(added := f"{self.notes}\n{reply.text}".strip()) <= self._longest_notes():
-            self.notes = added
-        self._unnoted = 0
+        if reply.calls:
+            added = f"{self.notes}\n{text}".strip()
+            text = added if tokens.of_text(added) <= self._longest_notes() else self.notes
+        elif reply.trouble == "output_limit" and self.notes:
+            text = f"{text}\n[Those were cut off. Your earlier notes:]\n{self.notes}"
+        self.notes = tokens.clipped(text, self._longest_notes())
+        self._unnoted = 1 if is_blind else 0
 
     def start_afresh(self) -> None:
         kept = self._recap()

@@ -1,8 +1,11 @@
-"""Reads calls that are well meant but oddly packed: encoded twice, or written into the text."""
+"""Reads calls that are well meant but oddly packed: encoded twice, or written into the text.
+
+Prose may quote a call, and making that again could write twice. So a call in text counts only if it ends the reply or
+has its lines to itself.
+"""
 
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -11,17 +14,25 @@ from chartwork_ehr.storage.shapes import Json
 LONGEST_TEXT = 200_000
 """Characters at the end of a reply in which calls are looked for."""
 _MOST_OBJECTS = 200
-_OPENING = re.compile(r'\{\s*"')
-_NO_PROSE = re.compile(r"(?:[\s,;`\[\]]|json|</?tool_call>)*")
+_OPENING = re.compile(r'\{\s*"|(?<=\])\{\s*\}')
+_NO_PROSE = re.compile(r"(?:\[TOOL_CALLS\][\w.-]*|\[ARGS\]|<\|\w+\|>|</?tool_call>|json|[\s,;`\[\]])*+")
 _FUNCTION = re.compile(r"<function=([\w.-]+)>((?:(?!<function=).)*?)</function>", re.S)
-_PARAMETER = re.compile(r"<parameter=([\w.-]+)>\n?((?:(?!<parameter=).)*?)\n?</parameter>", re.S)
-_NAMED_BEFORE = re.compile(r"\[TOOL_CALLS\]\s*([\w.-]+)\s*+(?:\[ARGS\]\s*)?(?=\{)")
+_PARAMETER = re.compile(r"<parameter=([\w.-]+)>\n?")
+_NAMED_BEFORE = re.compile(r"\[TOOL_CALLS\]([\w.-]+)(?:\[ARGS\])?$")
+_THINKING_ENDS = re.compile(r"</think>|\[/THINK\]")
+_THINKING_BEGINS = re.compile(r"<think>|\[THINK\]")
 _DECODER = json.JSONDecoder(strict=False)
 
 
 class Written(NamedTuple):
     name: str
     arguments: Any
+
+
+class _Found(NamedTuple):
+    start: int
+    end: int
+    value: Json
 
 
 def decoded(value: Any) -> Any:
@@ -46,39 +57,75 @@ def unpack(given: Any, schema: Json) -> tuple[Json | None, bool]:
     return arguments, repaired
 
 
-def _objects_in(text: str) -> Iterator[tuple[str, Json]]:
-    """The outermost JSON objects, each with the text before it. No part of a broken one is taken."""
-    end = 0
-    for _ in range(_MOST_OBJECTS):
-        if not (opening := _OPENING.search(text, end)):
-            return
-        before = text[end : opening.start()]
-        try:
-            found, end = _DECODER.raw_decode(text, opening.start())
-        except (ValueError, RecursionError) as error:
-            raise ValueError(f"Its JSON is broken: {str(error)[:100]}.") from None
-        yield before, found
-    raise ValueError(f"It has more than {_MOST_OBJECTS} JSON objects.")
-
-
-def last_objects_in(text: str) -> list[Json]:
-    """Those that come last, with no prose between them. Prose may quote an action that has been taken already."""
-    last: list[Json] = []
-    for before, found in _objects_in(text):
-        if _NO_PROSE.fullmatch(before):
-            last.append(found)
-        else:
-            last = [found]
-    return last
+def without_thinking(text: str) -> str:
+    """A server with no parser for thinking leaves it in the text, with its drafts of calls."""
+    return _THINKING_BEGINS.split(_THINKING_ENDS.split(text)[-1])[0][-LONGEST_TEXT:]
 
 
 def ends_like_a_call(text: str) -> bool:
     return text.rstrip().endswith(("}", "]", ")", ">", "```"))
 
 
-def after_thinking(text: str) -> str:
-    """Where a chat template opens the thinking itself, the server leaves it in the text, with its drafts of calls."""
-    return text.rpartition("</think>")[2][-LONGEST_TEXT:]
+def _parameters_in(body: str) -> Json | str:
+    """Models often leave a closing tag out, so a value also ends where the next begins."""
+    _, *parts = _PARAMETER.split(body)
+    values = [text.partition("</parameter>")[0].removesuffix("\n") for text in parts[1::2]]
+    return dict(zip(parts[::2], values, strict=True)) or body.strip()
+
+
+def _xml_calls(text: str) -> list[_Found]:
+    return [
+        _Found(call.start(), call.end(), {"name": call[1], "arguments": _parameters_in(call[2])})
+        for call in _FUNCTION.finditer(text)
+    ]
+
+
+def _json_objects(text: str) -> list[_Found]:
+    """The outermost ones. It is an error if the last is broken, and no part of a broken one is taken."""
+    found: list[_Found] = []
+    end, broken = 0, None
+    for _ in range(_MOST_OBJECTS):
+        if not (opening := _OPENING.search(text, end)):
+            if broken:
+                raise ValueError(f"Its JSON is broken: {broken[:100]}.")
+            return found
+        try:
+            value, end = _DECODER.raw_decode(text, opening.start())
+        except (ValueError, RecursionError) as error:
+            broken, end = str(error), f"{text}\n".index("\n", opening.start())
+            continue
+        if named := _NAMED_BEFORE.search(text[max(0, opening.start() - 100) : opening.start()]):
+            value = {"name": named[1], "arguments": value}
+        found.append(_Found(opening.start(), end, value))
+        broken = None
+    raise ValueError(f"It has more than {_MOST_OBJECTS} JSON objects.")
+
+
+def _runs(text: str, found: list[_Found]) -> list[list[_Found]]:
+    """Those with no prose between them go together."""
+    runs: list[list[_Found]] = []
+    for one in found:
+        if runs and _NO_PROSE.fullmatch(text, runs[-1][-1].end, one.start):
+            runs[-1].append(one)
+        else:
+            runs.append([one])
+    return runs
+
+
+def _is_meant(text: str, run: list[_Found]) -> bool:
+    before, after = text[: run[0].start], text[run[-1].end :]
+    if _NO_PROSE.fullmatch(after):
+        return True
+    return bool(_NO_PROSE.fullmatch(before.rpartition("\n")[2]) and _NO_PROSE.fullmatch(after.partition("\n")[0]))
+
+
+def objects_in(text: str) -> list[Json]:
+    """The JSON objects and XML calls that a reply means to act by. Raises ValueError if that is unclear."""
+    found = _xml_calls(text)[-_MOST_OBJECTS:] or _json_objects(text)
+    meant = [run for run in _runs(text, found) if _is_meant(text, run)]
+    if len(meant) > 1 and "<tool_call>" not in text:
+        raise ValueError("It has actions in several places. Write only those that you take now, at its end.")
+    return [one.value for run in meant for one in run]
 
 
 def as_written(found: Json) -> Written | None:
@@ -90,16 +137,5 @@ def as_written(found: Json) -> Written | None:
 
 
 def calls_in(text: str) -> list[Written]:
-    """In the forms that the templates of Qwen, Hermes, Llama and Mistral teach. A broken one is a ValueError."""
-    if tagged := _FUNCTION.findall(text):
-        return [Written(name, dict(_PARAMETER.findall(body)) or body.strip()) for name, body in tagged]
-    if names := _NAMED_BEFORE.findall(text):
-        objects_after = _objects_in(text.partition("[TOOL_CALLS]")[2])
-        return [Written(name, found) for name, (_, found) in zip(names, objects_after, strict=False)]
-    if "<tool_call>" in text:
-        objects = [found for _, found in _objects_in(text.partition("<tool_call>")[2])]
-    else:
-        objects = last_objects_in(text)
-        if not ends_like_a_call(text):
-            return []
-    return [call for found in objects if (call := as_written(found))]
+    """In the forms that the chat templates of Qwen, Hermes, Llama and Mistral teach."""
+    return [call for found in objects_in(text) if (call := as_written(found))]

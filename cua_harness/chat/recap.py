@@ -6,7 +6,7 @@ They go as text and pictures, and never as the provider's own calls, which canno
 from dataclasses import dataclass, replace
 
 from cua_harness.chat import tokens
-from cua_harness.chat.messages import Content, Message, Reply, Turn, pictures_in
+from cua_harness.chat.messages import Content, Message, Reply, Turn, pictures_in, text_in
 
 SHARE = 1 / 3
 """Of a new conversation's room, how much its earlier turns may take."""
@@ -65,7 +65,12 @@ def _fitted(turn: Told, room: int, most_images: int) -> Told:
     while fitted.count_tokens() > room and longest > 50:
         longest = int(longest * 0.9)
         fitted = replace(fitted, seen=[tokens.clipped(one, longest) if isinstance(one, str) else one for one in seen])
-    return fitted
+    if fitted.count_tokens() <= room:
+        return fitted
+    # It has very many answers. The last parts are the actions left and the screen.
+    many, last = fitted.seen[:-3], fitted.seen[-3:]
+    spare = room - replace(fitted, seen=last).count_tokens()
+    return replace(fitted, seen=[tokens.clipped(text_in(many), spare), *last])
 
 
 def of_latest(turns: list[Turn], room: int, screens: int, most_images: int) -> Recap:

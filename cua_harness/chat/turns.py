@@ -65,7 +65,8 @@ def _steps_of(calls: list[Call], approve: bool) -> list[_Step]:
                 steps[-1] = _Step({"type": "key", "keys": joined}, [*steps[-1].calls, place])
             else:
                 steps.append(_Step(act, [place]))
-    return steps
+    # A turn is never free, or it could go on for ever.
+    return steps or [_Step({"type": "wait"}, [0])]
 
 
 def _take(env: Env, step: _Step, calls: list[Call], approve: bool) -> Observation:
@@ -90,7 +91,8 @@ def _note(progress: _Progress, call: Call, step: _Step, seen: Observation) -> No
 
 
 def _answers(env: Env, calls: list[Call], *, images: bool, approve: bool) -> list[Answer]:
-    steps, progress = _steps_of(calls, approve), [_Progress() for _ in calls]
+    steps = _steps_of(calls, approve)
+    progress = [_Progress() if call.acts else _Progress("Done.", "success") for call in calls]
     for step in steps:
         seen = _take(env, step, calls, approve)
         for place in step.calls:

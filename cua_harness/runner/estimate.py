@@ -66,6 +66,8 @@ def estimate(runner: Runner, earlier: list[Result]) -> list[Estimate]:
         likely, at_limit = _forecasts(runner, tasks, limit)
         if alike:
             likely = _as_earlier(tasks, alike)
+            if likely.cost is None and likely.tokens.input and runner.agent.appetite:
+                likely.cost = runner.agent.appetite.cost_of(likely.tokens)
         seconds = _summed(tasks, alike, lambda one: one.seconds)
         estimates.append(Estimate(tier, len(tasks), likely, at_limit, seconds, len(alike)))
     return estimates

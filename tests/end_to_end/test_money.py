@@ -4,7 +4,7 @@ import re
 
 import pytest
 from model_runs import LOOK, TASK
-from stand_ins import Anthropic
+from stand_ins import Anthropic, Compatible
 from support import invoke, lines, run
 
 from cua_harness import Env
@@ -48,6 +48,13 @@ def test_an_earlier_run_speaks_only_for_its_own_tier_mode_and_agent(play, out):
     for options in (["--suite", "extended", "--mode", "api"], ["--suite", "smoke", "--mode", "dom"]):
         assert dry_run(*options, "--estimate-from", out) == dry_run(*options)
     assert "says nothing of this agent" in dry_run("--estimate-from", out, agent="anthropic:claude-sonnet-4-6")
+
+
+def test_an_earlier_run_with_no_price_is_priced_by_the_one_that_is_given_now(play, out):
+    with Compatible([]) as server:
+        play(server)
+    options = ["--tasks", TASK, "--mode", "api", "--estimate-from", out, "--agent-arg", "price=[1000,0,0]"]
+    assert dollars(dry_run(*options, agent="openai:my-model")) == pytest.approx(0.6)
 
 
 def test_the_forecast_is_near_to_what_the_loop_sends():

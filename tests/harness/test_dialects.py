@@ -110,13 +110,34 @@ XML = "<function=computer_use>\n<parameter=action>\n{}\n</parameter>\n<parameter
             "Action: finished(content='nothing_to_do: it is booked')",
             {"type": "finish", "outcome": "nothing_to_do", "message": "nothing_to_do: it is booked"},
         ),
-        ("json", 'So {this} is it: {"type": "wait"} That will do.', {"type": "wait"}),
+        ("json", 'So {this} is it:\n{"type": "wait"}\nThat will do.', {"type": "wait"}),
         ("json", 'I have done {"type": "back"}, so now:\n{"type": "wait"}', {"type": "wait"}),
         ("json", '{"name": "wait", "arguments": {}}', {"type": "wait"}),
     ],
 )
 def test_the_makers_notations_are_read(dialect, reply, action):
     assert BUILT_IN[dialect](1000, 1000).parse(reply) == [action]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "reply"),
+    [
+        ("json", 'I should not yet send {"type": "finish", "outcome": "done"} because work is left.'),
+        ("json", '{"name": "fhir_read", "arguments":\n {"type": "Patient"}, oops}'),
+        ("qwen", qwen(action="left_click", x=100, y=700)),
+    ],
+)
+def test_what_is_unclear_is_not_guessed_at(dialect, reply):
+    with pytest.raises(ValueError):
+        BUILT_IN[dialect](1000, 1000).parse(reply)
+
+
+@pytest.mark.parametrize(
+    ("content", "outcome"),
+    [("Stopped lisinopril as asked.", "done"), ("Nothing to do: booked.", "nothing_to_do"), ("stopped", "stopped")],
+)
+def test_ui_tars_names_an_outcome_only_by_a_word_that_stands_alone(content, outcome):
+    assert BUILT_IN["ui-tars"](1000, 1000).parse(f"Action: finished(content='{content}')")[0]["outcome"] == outcome
 
 
 _SCRAPS = ["Action: ", "click(", "type(content='", "')", ")", "point='<point>1 2", "'", "\n", "<tool_call>", "{", "}"]

@@ -87,6 +87,23 @@ def test_what_a_vendors_own_sample_accepts_is_one_step(play, out, vendor, sent, 
     assert (len(played), taken.error) == (4, None) and ours in (None, taken.action)
 
 
+def test_geminis_held_keys_are_one_chord_and_one_step(play, out):
+    def hold(name, down, up=None):
+        return [Native("key_down", {"key": name}), *down, Native("key_up", {"key": up or name})]
+
+    chord = hold("Shift_L", [Native("press_key", {"key": "Tab"})], up="shift")
+    with Google([chord, hold("Return", []), hold("Control_L", [])]) as server:
+        play(server, mode="screenshot")
+    assert [step.action for step in steps(out)[1:-1]] == [key(["Shift", "Tab"]), key("Return"), {"type": "wait"}]
+
+
+@pytest.mark.parametrize("mode", ["screenshot", "dom"])
+def test_openai_is_told_to_shrink_no_screen(play, mode):
+    with OpenAI([[LOOK]]) as server:
+        play(server, mode=mode)
+    assert re.findall(r'"detail": "(\w+)"', json.dumps(server.bodies[1])) == ["original"] * 2
+
+
 def test_a_malformed_native_action_costs_a_step_after_those_before_it(play, out):
     with OpenAI([[LOOK, Native("click", {"x": 3}), LOOK]]) as server:
         play(server, mode="screenshot")
@@ -183,13 +200,13 @@ def test_a_key_inside_an_action_is_stored_nowhere(play, out, monkeypatch):
     monkeypatch.setenv("SORT_KEY", "information")
     other = "sk-ant-" + "a1" * 20
     message = Raw("send_message", {"to": "lab", "reason": "information", "text": f"Use {KEY} or {other}."})
-    with Compatible([[message], f"My key is {KEY}.", [Raw("list_staff", KEY)]]) as server:
+    with Compatible([[message], f"My key is {KEY}.", [Raw("list_staff", "x" * 180 + KEY)]]) as server:
         play(server)
     assert steps(out)[1].error is None and steps(out)[1].action["arguments"]["text"] == "Use [OPENAI_API_KEY] or [KEY]."
     episode = RunFolder(out).episode(TASK, 1)
     stored = b"".join(file.read_bytes() for file in out.rglob("*") if file.is_file()).decode(errors="replace")
     stored += episode.end().model_dump_json()
-    assert KEY not in stored and other not in stored
+    assert KEY[:15] not in stored and other not in stored
 
 
 @pytest.mark.parametrize("vendor", MODELS)

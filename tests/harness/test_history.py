@@ -121,9 +121,9 @@ def test_a_turn_that_is_larger_than_the_budget_is_cut_after_the_notes_are_taken(
     model.reply("", ["list_staff"] * 30)
     assert model.asked() and model.conversation.messages[:3] == model.requests[-1]
     # It has not seen what came of its last calls, so a call in this reply would be a blind one.
-    model.reply("There are three branches.", ["list_staff"])
+    model.reply("I now list them again.", ["list_staff"])
     assert api.episode.actions == 31
-    assert "There are three branches." in model.last_words() and "The rest is cut off" in model.last_words()
+    assert "I now list them" not in model.last_words() and "The rest is cut off" in model.last_words()
     model.reply("", ["list_branches"])
     assert max(model.sizes()) <= 20_000
 
@@ -140,13 +140,27 @@ def test_long_thinking_counts_and_long_notes_are_cut(api):
     assert max(model.sizes()) <= 32_000 and isinstance(model.requests[-1][0], Message)
 
 
-def test_notes_that_quote_a_call_do_not_make_it_again_and_empty_ones_lose_nothing(api):
+def test_notes_are_not_lost_to_a_quoted_call_to_thinking_or_to_a_reply_that_is_empty_or_cut_off(api):
     api.reset(TASK)
     model = Model(api, Budget(context=20_000))
-    quoting = 'I have sent {"name": "list_staff", "arguments": {}} once.'
-    for notes in (quoting, ""):
+    notes = 'Id 42. I have sent:\n{"name": "list_staff", "arguments": {}}'
+    for text, trouble in [("Hm. " * 9000 + f"</think>{notes}", None), ("", None), ("So f", "output_limit")]:
         while not model.asked():
             model.reply("", ["list_staff"])
         before = api.episode.actions
-        model.reply(notes)
-        assert api.episode.actions == before and quoting in model.last_words()
+        model.reply(text, trouble=trouble)
+        assert api.episode.actions == before and notes in model.last_words() and "Hm." not in model.last_words()
+
+
+def test_a_turn_that_the_notes_did_not_see_is_not_dropped_before_notes_are_asked_for_again():
+    with Env("api", max_actions=500) as env:
+        env.reset(TASK)
+        model = Model(env, Budget(context=20_000))
+        model.reply("", ["list_branches"])
+        model.reply("", ["list_branches"] * 150)
+        assert model.asked()
+        model.reply("I have read nothing yet.")
+        model.reply("", ["list_staff"])
+        assert model.asked()
+        model.reply("I have read the branches.")
+        assert max(model.sizes()) <= 20_000

@@ -65,9 +65,10 @@ def test_every_model_gets_the_same_prompt_and_only_its_roles_tools(play, out, ve
     assert not [word for word in ("onboard_staff", str(SEED)) if word in json.dumps(server.bodies)]
 
 
-def test_a_models_tools_change_when_it_signs_in_as_another_role(play, out):
+@pytest.mark.parametrize("vendor", [Compatible, Anthropic])
+def test_a_models_tools_change_when_it_signs_in_as_another_role(play, out, vendor):
     actions = recorded(LONG_TASK, "api", attempt_seed(0, "clinical.hand_over", 1), LONG_PACK)[0]
-    with Compatible([[action] for action in actions]) as server:
+    with vendor([[action] for action in actions]) as server:
         play(server, "--pack", LONG_PACK, tasks=LONG_TASK)
     assert lines(out)[0]["status"] == "passed"
     for body, role in ((server.bodies[0], "reception"), (server.bodies[-1], "doctor")):

@@ -166,6 +166,9 @@ def test_an_object_that_came_as_text_inside_the_arguments_is_repaired(play, out)
         'I will look.\n```json\n{"name": "search_patients", "parameters": {"text": "Varkey"}}\n```',
         '[TOOL_CALLS]search_patients[ARGS]{"text": "Varkey"}',
         '[TOOL_CALLS] [{"name": "search_patients", "arguments": {"text": "Varkey"}}]',
+        '[THINK]Or [TOOL_CALLS]finish[ARGS]{}?[/THINK][TOOL_CALLS]search_patients[ARGS]{"text": "Varkey"}',
+        "<function=search_patients><parameter=text>Varkey</function>",
+        'He is {"id": ...}.\n{"name": "search_patients", "arguments": {"text": "Varkey"}}\nThat should find him.',
         '<function=search_patients>{"text": "Varkey"}</function>',
     ],
 )
@@ -212,9 +215,31 @@ def test_the_closing_table_says_when_most_episodes_failed_on_format(play, script
     [
         'I have sent {"name": "list_staff", "arguments": {}} and it worked.',
         'Perhaps <tool_call>{"name": "list_staff", "arguments": {}}</tool_call>? No.</think>I am not sure.',
+        "I must not call <function=list_staff></function> here.",
+        'Earlier I ran <tool_call>{"name": "list_staff", "arguments": {}}</tool_call> and will not again (so far)',
+        '<think>I could send\n{"name": "list_staff", "arguments": {}}',
+        'I sent\n{"name": "list_staff", "arguments": {}}\nand could send\n{"name": "list_leave", "arguments": {}}',
     ],
 )
 def test_a_call_that_is_only_quoted_or_drafted_is_not_made(play, out, text):
     with Compatible([text]) as server:
         play(server)
     assert steps(out)[1].action is None
+
+
+def test_half_of_an_emoji_costs_a_step_and_is_no_error_of_ours(play, out):
+    with Compatible([[Raw("list_staff", '{"text": "a \\ud83d"}')], "b \ud83d"]) as server:
+        play(server)
+    assert (lines(out)[0]["ended"], lines(out)[0]["actions"], lines(out)[0]["reruns"]) == ("finished", 3, 0)
+
+
+def test_a_reply_that_a_server_cuts_off_in_its_own_words_is_not_carried_out(play, out):
+    class Aborting(Compatible):
+        def reply(self, *given):
+            completion = super().reply(*given)
+            completion["choices"][0]["finish_reason"] = "abort"
+            return completion
+
+    with Aborting([[READ]] * 3) as server:
+        play(server, model="openai:my-model")
+    assert (lines(out)[0]["ended"], steps(out)[1].action) == ("output_limit", None)

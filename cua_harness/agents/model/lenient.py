@@ -10,7 +10,11 @@ class LenientChatModel(OpenAIChatModel):
     def validate_completion(self, response: ChatCompletion) -> LenientChatCompletion:
         completion = response.model_dump(warnings=False)
         for choice in completion.get("choices") or []:
-            for call in (choice.get("message") or {}).get("tool_calls") or []:
+            message = choice.get("message") or {}
+            if isinstance(text := message.get("content"), str) and "<think>" in text.rpartition("</think>")[2]:
+                # pydantic-ai would take thinking that is left open for the reply itself.
+                message["content"] += "</think>"
+            for call in message.get("tool_calls") or []:
                 call["id"] = str(call.get("id") or "")
                 call["type"] = "function"
                 function = call["function"] = call.get("function") or {}

@@ -11,7 +11,7 @@ from functools import partial
 from pydantic_ai.messages import ToolCallPart
 
 from chartwork_ehr.storage.shapes import Json
-from cua_harness.browser.keys import MAX_PRESSES
+from cua_harness.browser.keys import MAX_PRESSES, as_text
 from cua_harness.chat.messages import Act, Call
 from cua_harness.chat.pointer import CLICKS, NOTCH, Point, Pointer, point_in
 
@@ -34,7 +34,7 @@ def _act(translate: Callable[[], Json]) -> Act:
 
 
 def _written(name: str, given: object) -> str:
-    return f"{name} {json.dumps(given, ensure_ascii=False)}"
+    return f"{name} {json.dumps(given, ensure_ascii=False)}".encode(errors="replace").decode()
 
 
 class NativeCalls:
@@ -61,8 +61,9 @@ class NativeCalls:
             acts = [_act(partial(self._openai, action)) for action in actions]
             return Call(_written("computer", actions), acts, id, confirmation=reasons or None, needs_picture=True)
         if call := details.get("gemini_call"):
-            act = _act(partial(self._google, call["name"], call["args"]))
-            return Call(_written(call["name"], call["args"]), [act], id, confirmation=details.get("confirmation"))
+            name, given = call["name"], call["args"]
+            acts = [] if self._only_holds(name, given) else [_act(partial(self._google, name, given))]
+            return Call(_written(name, given), acts, id, confirmation=details.get("confirmation"))
         return None
 
     def _anthropic(self, name: str, given: Json) -> Json:
@@ -126,6 +127,17 @@ class NativeCalls:
     def _on_grid(self, given: Json, x: str = "x", y: str = "y") -> Point:
         return int(given[x]) * self._pointer.width // 1000, int(given[y]) * self._pointer.height // 1000
 
+    def _only_holds(self, name: str, given: Json) -> bool:
+        """Holding a modifier and letting a key go cost nothing, as they are part of a chord for other vendors."""
+        key = as_text(given.get("key"))
+        if name == "key_up":
+            self._held = [held for held in self._held if held != key]
+            return True
+        if name == "key_down" and key in ("ctrl", "Shift", "Alt"):
+            self._held = [*(held for held in self._held if held != key), key]
+            return True
+        return False
+
     def _google(self, name: str, given: Json) -> Json:
         """Its browser and its desktop name some arguments differently, and both are taken."""
         decision = given.get("safety_decision", {}).get("decision", "require_confirmation")
@@ -134,15 +146,10 @@ class NativeCalls:
         match name:
             case "type":
                 return {"type": "type", "text": given["text"] + ("\n" if given.get("press_enter") else "")}
-            case "press_key":
+            case "press_key" | "key_down":
                 return {"type": "key", "keys": [*self._held, given["key"]] if self._held else given["key"]}
             case "hotkey":
                 return {"type": "key", "keys": [*self._held, *given["keys"]] if self._held else given["keys"]}
-            case "key_down" | "key_up":
-                self._held = [key for key in self._held if key != given["key"]]
-                if name == "key_down":
-                    self._held.append(given["key"])
-                return _WAIT
             case "wait":
                 return _WAIT
             case "take_screenshot":

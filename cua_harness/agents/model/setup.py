@@ -51,8 +51,7 @@ def _client_and_options(choice: AgentChoice) -> tuple[Client, Options]:
 def _uses_native_tool(client: Client, options: Options, mode: Mode) -> bool:
     if options.dialect and options.computer:
         raise UsageError("A dialect takes the place of the computer tool, so give only one of dialect and computer.")
-    supported = client.endpoint.offline().profile.get("supported_native_tools", ())
-    offered = mode == "screenshot" and ComputerTool in supported
+    offered = mode == "screenshot" and client.endpoint.has_computer_tool()
     if options.computer == "native" and not offered:
         raise UsageError(f"{client.endpoint.model} has no native computer tool in {mode} mode.")
     return offered and options.computer != "functions" and not options.dialect

@@ -170,7 +170,7 @@ class _TryOut:
         dialect = self._setup.dialect
         read = dialect.make(self._env.space.extent).parse if dialect else packing.calls_in
         try:
-            return bool(read(packing.after_thinking(reply.text)))
+            return bool(read(packing.without_thinking(reply.text)))
         except ValueError:
             return False
         except AgentFailed as failure:

@@ -152,3 +152,11 @@ class Endpoint:
     def offline(self, receive: Callable[[httpx2.Request], httpx2.Response] = lambda _: httpx2.Response(400)) -> Model:
         """The model with no key and no network: its requests go to `receive`."""
         return self._build(_NO_KEY, httpx2.AsyncClient(transport=httpx2.MockTransport(receive), timeout=_TIMEOUT))
+
+    def has_computer_tool(self) -> bool:
+        return _has_computer_tool(self)
+
+
+@cache
+def _has_computer_tool(endpoint: Endpoint) -> bool:
+    return ComputerTool in endpoint.offline().profile.get("supported_native_tools", ())

@@ -13,6 +13,7 @@ from pydantic_ai.messages import (
     ModelResponsePart,
     SystemPromptPart,
     TextPart,
+    ThinkingPart,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
@@ -26,27 +27,25 @@ from cua_harness.chat.history import Briefing
 from cua_harness.chat.messages import Answer, Content, Message, Reply, Trouble, pictures_in, text_in
 from cua_harness.env import Env
 
-_TROUBLES: dict[str | None, Trouble] = {"content_filter": "refusal", "length": "output_limit", "error": "bad_format"}
+_TROUBLES: dict[str, Trouble] = {
+    "content_filter": "refusal",
+    "length": "output_limit",
+    "model_length": "output_limit",
+    "abort": "output_limit",
+    "error": "bad_format",
+}
 _BETWEEN = "I will look at the screen."
 
 
-def _image(png: bytes) -> BinaryImage:
-    return BinaryImage(png, media_type="image/png")
+def _trouble_in(response: ModelResponse) -> Trouble | None:
+    """Some servers have reasons of their own, which pydantic-ai passes on only as they came."""
+    as_it_came = str((response.provider_details or {}).get("finish_reason"))
+    return _TROUBLES.get(response.finish_reason or as_it_came)
 
 
-def _from_user(content: Content) -> UserPromptPart:
-    """Text with no picture goes as one string, which every chat template takes."""
-    if not pictures_in(content):
-        return UserPromptPart(text_in(content))
-    parts: list[str | BinaryImage] = []
-    for part in content:
-        if isinstance(part, bytes):
-            parts.append(_image(part))
-        elif parts and isinstance(parts[-1], str):
-            parts[-1] += f"\n{part}"
-        else:
-            parts.append(part)
-    return UserPromptPart(parts)
+def _whole(text: str) -> str:
+    """Half of a surrogate pair cannot be sent back."""
+    return text.encode(errors="replace").decode()
 
 
 class Wire:
@@ -55,9 +54,29 @@ class Wire:
     def __init__(self, setup: Setup, env: Env) -> None:
         self._setup, self._env, self._api = setup, env, setup.client.endpoint.api
         self._native = NativeCalls(*env.space.extent)
+        # OpenAI may otherwise shrink a picture. The models that have its computer tool can be told not to.
+        is_told = self._api == "responses" and setup.client.endpoint.has_computer_tool()
+        self._detail = {"detail": "original"} if is_told else None
+
+    def _image(self, png: bytes) -> BinaryImage:
+        return BinaryImage(png, media_type="image/png", vendor_metadata=self._detail)
+
+    def _from_user(self, content: Content) -> UserPromptPart:
+        """Text with no picture goes as one string, which every chat template takes."""
+        if not pictures_in(content):
+            return UserPromptPart(text_in(content))
+        parts: list[str | BinaryImage] = []
+        for part in content:
+            if isinstance(part, bytes):
+                parts.append(self._image(part))
+            elif parts and isinstance(parts[-1], str):
+                parts[-1] += f"\n{part}"
+            else:
+                parts.append(part)
+        return UserPromptPart(parts)
 
     def reply(self, response: ModelResponse, briefing: Briefing) -> Reply:
-        text, calls = (response.text or "").encode(errors="replace").decode(), []
+        text, calls = _whole(response.text or ""), []
         for part in response.tool_calls:
             if self._setup.dialect:
                 # The server took the call out of the text.
@@ -71,7 +90,7 @@ class Wire:
             text=text,
             thinking=response.thinking or "",
             calls=calls,
-            trouble=_TROUBLES.get(response.finish_reason),
+            trouble=_trouble_in(response),
             input_tokens=response.usage.input_tokens,
             output_tokens=response.usage.output_tokens,
             original=self._to_send_back(response),
@@ -84,7 +103,9 @@ class Wire:
         parts: list[ModelResponsePart] = []
         for part in response.parts:
             if isinstance(part, ToolCallPart):
-                part = replace(part, args=json.dumps(packing.unpack(part.args, {})[0] or {}, ensure_ascii=False))
+                part = replace(part, args=json.dumps(packing.unpack(part.args, {})[0] or {}))
+            elif isinstance(part, TextPart | ThinkingPart):
+                part = replace(part, content=_whole(part.content))
             parts.append(part)
         return replace(response, parts=parts)
 
@@ -105,14 +126,14 @@ class Wire:
 
     def _opening(self, opening: Message, instructions: str | None) -> ModelRequest:
         if instructions is None:
-            return ModelRequest([_from_user(opening.as_content())])
+            return ModelRequest([self._from_user(opening.as_content())])
         if self._setup.dialect and self._setup.dialect.as_system:
-            return ModelRequest([SystemPromptPart(instructions), _from_user(opening.as_content())])
-        return ModelRequest([_from_user([f"{instructions}\n", *opening.as_content()])])
+            return ModelRequest([SystemPromptPart(instructions), self._from_user(opening.as_content())])
+        return ModelRequest([self._from_user([f"{instructions}\n", *opening.as_content()])])
 
     def _message(self, message: Message, names: dict[str, str]) -> list[ModelMessage]:
         if not any(answer.call.id for answer in message.answers):
-            return [ModelRequest([_from_user(message.as_content())])]
+            return [ModelRequest([self._from_user(message.as_content())])]
         results: list[ModelRequestPart] = []
         after: Content = []
         for answer in message.answers:
@@ -130,8 +151,8 @@ class Wire:
         if not after:
             return [ModelRequest(results)]
         if self._setup.options.alternate:
-            return [ModelRequest(results), ModelResponse([TextPart(_BETWEEN)]), ModelRequest([_from_user(after)])]
-        return [ModelRequest([*results, _from_user(after)])]
+            return [ModelRequest(results), ModelResponse([TextPart(_BETWEEN)]), ModelRequest([self._from_user(after)])]
+        return [ModelRequest([*results, self._from_user(after)])]
 
     def _is_bare_error(self, answer: Answer, name: str) -> bool:
         """Whether the vendor wants an error's text alone as this result."""
@@ -143,7 +164,7 @@ class Wire:
 
     def _result(self, answer: Answer, name: str, content: Content) -> ToolReturnPart:
         # One string, because pydantic-ai sends several as a JSON list.
-        id, text, images = str(answer.call.id), text_in(content), list(map(_image, pictures_in(content)))
+        id, text, images = str(answer.call.id), text_in(content), list(map(self._image, pictures_in(content)))
         if self._is_bare_error(answer, name):
             return ToolReturnPart(name, text, id, outcome=answer.outcome)
         if name != COMPUTER.name or not self._setup.native:

@@ -40,7 +40,7 @@ class Plain:
 
     def parse(self, reply: str) -> list[Json]:
         actions = []
-        for found in packing.last_objects_in(reply):
+        for found in packing.objects_in(reply):
             if "type" in found and found["type"] != "function":
                 actions.append(found)
             elif call := packing.as_written(found):

@@ -26,7 +26,8 @@ _ACTIONS = {
     "terminate": "finish, with a `status`",
 }
 _OUTCOMES = {"success": "done", "nothing_to_do": "nothing_to_do", "failure": "stopped"}
-_PARAMETERS = {
+_POINTING = (*CLICKS, "mouse_move", "scroll", "hscroll")
+_PARAMETERS: Json = {
     "type": "object",
     "required": ["action"],
     "properties": {
@@ -92,6 +93,8 @@ class Qwen:
 
     def _action(self, name: str, given: Json) -> Json:
         pointer, point = self._pointer, point_in(given.get("coordinate"))
+        if point is None and (unknown := sorted(set(given) - set(_PARAMETERS["properties"]))) and name in _POINTING:
+            raise ValueError(f"There is no argument {unknown[0][:40]}. Give the point as coordinate: [x, y].")
         if name in CLICKS:
             return pointer.click(point, *CLICKS[name])
         match name:

@@ -5,10 +5,8 @@ The first UI-TARS points on a grid of 1000 by 1000, which `--coordinates 0-999` 
 """
 
 import re
-from typing import get_args
 
 from chartwork_ehr.storage.shapes import Json
-from chartwork_grader.case import Claim
 from cua_harness.chat.pointer import Point, Pointer
 
 _PROMPT = """\
@@ -27,7 +25,7 @@ hotkey(key='ctrl c') # Keys that are pressed together, with spaces between them.
 type(content='xxx') # Escape quotes and newlines as in Python. A \\n at the end presses Enter.
 scroll(point='<point>x1 y1</point>', direction='down or up or right or left')
 wait()
-finished(content='xxx') # Begin the content with done, nothing_to_do, or stopped if you only escalated.
+finished(content='xxx') # Begin the content with done: or nothing_to_do: or, if you only escalated, stopped:
 
 ## Note
 - Write the Thought in English. Keep in it any value that you will need later.
@@ -41,6 +39,7 @@ _BETWEEN_CALLS = re.compile(r"""(?<=['"(]\))\s*\n(?=\w+\()""")
 _ARGUMENT = re.compile(r"""(\w+)\s*=\s*(['"])(.*?)\2""", re.S)
 # The model often leaves a quote in its text unescaped, so the text runs to the last quote.
 _CONTENT = re.compile(r"""\s*content\s*=\s*(['"])(.*)\1\s*""", re.S)
+_OUTCOME = re.compile(r"\s*(nothing[ _]to[ _]do|stopped)\s*(?:$|[:.,;!\n-])")
 _ESCAPES = {"n": "\n", "t": "\t", "'": "'", '"': '"', "\\": "\\"}
 
 
@@ -89,7 +88,8 @@ class UiTars:
             return {"type": "type", "text": _content(arguments)}
         if name == "finished":
             message = _content(arguments)
-            outcome = next((one for one in get_args(Claim) if message.lower().startswith(one)), "done")
+            named = _OUTCOME.match(message.lower())
+            outcome = named[1].replace(" ", "_") if named else "done"
             return {"type": "finish", "outcome": outcome, "message": message}
         given = {key: text for key, _, text in _ARGUMENT.findall(arguments[:1000])}
         point = _point(given, "point", "start_point", "start_box")
