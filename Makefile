@@ -77,7 +77,7 @@ screenshots: setup
 	$(BIN)/python screenshots/report.py
 
 catalogue: .venv/installed
-	$(BIN)/python tests/fingerprints.py
+	PYTHONPATH=tests $(BIN)/python -m support.fingerprints
 	$(BIN)/chartwork tasks catalogue > docs/catalogue.md
 
 public-split: .venv/installed

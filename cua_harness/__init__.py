@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from cua_harness.async_env import AsyncEnv
+    from cua_harness.basics.errors import EnvironmentFault, UsageError
     from cua_harness.env import Env
-    from cua_harness.errors import EnvironmentFault, UsageError
-    from cua_harness.observation import Observation
+    from cua_harness.protocol.observation import Observation
 
 __all__ = ["AsyncEnv", "Env", "EnvironmentFault", "Observation", "UsageError"]
 
@@ -15,9 +15,9 @@ __all__ = ["AsyncEnv", "Env", "EnvironmentFault", "Observation", "UsageError"]
 _HOMES = {
     "AsyncEnv": "async_env",
     "Env": "env",
-    "EnvironmentFault": "errors",
-    "Observation": "observation",
-    "UsageError": "errors",
+    "EnvironmentFault": "basics.errors",
+    "Observation": "protocol.observation",
+    "UsageError": "basics.errors",
 }
 
 

@@ -14,18 +14,18 @@ from chartwork_ehr.web.sitemap import MENUS, address
 from chartwork_grader.case import Ended
 from chartwork_grader.episodes import Mark, Shown, Step
 from chartwork_grader.grading import Reward, Verdict
-from cua_harness import actions
-from cua_harness.episode import Episode
-from cua_harness.errors import ActionError, EnvironmentFault, UsageError
-from cua_harness.modes import MAX_ACTIONS, MODES, parse_mode
-from cua_harness.observation import Observation
-from cua_harness.packs import load_tasks
-from cua_harness.prompt import write_prompt
-from cua_harness.shelf import Playable, Shelf
-from cua_harness.snapshot import Snapshot
-from cua_harness.space import VIEWPORT, Coordinates, Size, Space
-from cua_harness.start import Start
-from cua_harness.timing import of_step
+from cua_harness.basics.errors import ActionError, EnvironmentFault, UsageError
+from cua_harness.episode.episode import Episode
+from cua_harness.episode.instance import TaskInstance
+from cua_harness.episode.prompt import write_prompt
+from cua_harness.episode.snapshot import Snapshot
+from cua_harness.episode.timing import of_step
+from cua_harness.packs.loading import load_tasks
+from cua_harness.packs.task_sets import Playable, TaskSet
+from cua_harness.protocol import actions
+from cua_harness.protocol.coordinates import VIEWPORT, Coordinates, Size, Space
+from cua_harness.protocol.modes import MAX_ACTIONS, MODES, parse_mode
+from cua_harness.protocol.observation import Observation
 
 if TYPE_CHECKING:
     from cua_harness.browser.window import Window
@@ -77,7 +77,7 @@ class Env:
         """The latest one."""
 
     @property
-    def pack(self) -> Shelf[Playable]:
+    def pack(self) -> TaskSet[Playable]:
         """The built-in one is loaded on first use, since a stored Case needs none."""
         return self._pack or load_tasks()
 
@@ -102,10 +102,10 @@ class Env:
         """The signed-in role's tools, each with a `name`, a `description` and a JSON Schema of `parameters`."""
         return deepcopy(self.episode.tools()) if self.mode in ("api", "hybrid") else []
 
-    def reset(self, task: str | Start, seed: int = 0, *, password: str | None = None) -> Observation:
+    def reset(self, task: str | TaskInstance, seed: int = 0, *, password: str | None = None) -> Observation:
         """`password` makes the episode start at the login page, as `sign_in` does with one that it makes up."""
         with self._starting():
-            start = task if isinstance(task, Start) else self.pack.task(task).scenario(seed)
+            start = task if isinstance(task, TaskInstance) else self.pack.task(task).scenario(seed)
             limit = self._max_actions or MAX_ACTIONS[start.case.tier][self.mode]
             password = password or (secrets.token_hex(6) if self._sign_in else None)
             return self._begin(Episode(start, limit, password=password, coordinates=self.space.coordinates))

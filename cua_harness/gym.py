@@ -10,14 +10,14 @@ from typing import Any
 from PIL import Image
 
 from chartwork_ehr.errors import nearest
-from cua_harness import extras
-from cua_harness.choosing import in_split
+from cua_harness.basics import extras
+from cua_harness.basics.errors import UsageError
 from cua_harness.env import Env
-from cua_harness.errors import UsageError
-from cua_harness.modes import MAX_ACTIONS
-from cua_harness.observation import Observation
-from cua_harness.shelf import Playable
-from cua_harness.splits import Split, seeds_of
+from cua_harness.packs.selection import in_split
+from cua_harness.packs.splits import Split, seeds_of
+from cua_harness.packs.task_sets import Playable
+from cua_harness.protocol.modes import MAX_ACTIONS
+from cua_harness.protocol.observation import Observation
 
 extras.require("gym")
 

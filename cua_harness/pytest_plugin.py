@@ -21,12 +21,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     if config.option.task is None:
         return
-    from cua_harness import extras
     from cua_harness.agents import load_agent
     from cua_harness.agents.base import AgentChoice
+    from cua_harness.basics import extras
+    from cua_harness.basics.errors import UsageError
     from cua_harness.env import Env
-    from cua_harness.errors import UsageError
-    from cua_harness.packs import load_tasks
+    from cua_harness.packs.loading import load_tasks
 
     try:
         extras.require("debug")
@@ -34,4 +34,4 @@ def pytest_configure(config: pytest.Config) -> None:
         load_agent(AgentChoice(config.option.agent), Env(config.option.mode))
     except UsageError as error:
         raise pytest.UsageError(str(error)) from None
-    config.args = [str(Path(__file__).with_name("pytest_task.py"))]
+    config.args = [str(Path(__file__).parent / "integrations" / "pytest_task.py")]

@@ -3,13 +3,13 @@ import signal
 from functools import lru_cache, partial
 
 import pytest
-from model_runs import play_against
-from support import Bench
 
 from chartwork_grader import bases
 from cua_harness import Env
+from cua_harness.basics.gc_tuning import collect_seldom
 from cua_harness.browser.host import Host
-from cua_harness.collecting import collect_seldom
+from support.common import Bench
+from support.model_runs import play_against
 
 collect_seldom()
 # Hundreds of run folders store the same few base clinics.

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from chartwork_ehr.errors import nearest
 from chartwork_grader.protocol import Entrant
-from cua_harness import extras
 from cua_harness.agents import own, scripted
 from cua_harness.agents.base import Agent, AgentChoice
+from cua_harness.basics import extras
+from cua_harness.basics.errors import UsageError
 from cua_harness.env import Env
-from cua_harness.errors import UsageError
-from cua_harness.modes import Mode
-from cua_harness.space import Coordinates
+from cua_harness.protocol.coordinates import Coordinates
+from cua_harness.protocol.modes import Mode
 
 VENDORS = ("anthropic", "openai", "google")
 

@@ -8,8 +8,8 @@ from pydantic import JsonValue
 from chartwork_ehr.roles import Role
 from chartwork_grader.protocol import Entrant
 from chartwork_grader.spending import Spend, Tokens
+from cua_harness.agents.chat.history import Budget
 from cua_harness.agents.meter import Meter
-from cua_harness.chat.history import Budget
 from cua_harness.env import Env
 
 ADAPTED = "adapted"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from chartwork_grader.case import Limit
 from chartwork_grader.protocol import Limits
 from chartwork_grader.spending import Spend, total
-from cua_harness.timing import Timing
+from cua_harness.episode.timing import Timing
 
 
 class Meter:

@@ -17,9 +17,9 @@ from chartwork_grader.protocol import Entrant
 from chartwork_grader.spending import Spend
 from cua_harness.agents.base import Agent
 from cua_harness.agents.meter import Meter
+from cua_harness.basics.errors import AgentFailed, UsageError
+from cua_harness.basics.importing import load_named
 from cua_harness.env import Env
-from cua_harness.errors import AgentFailed, UsageError
-from cua_harness.importing import load_named
 
 
 class _Caller:

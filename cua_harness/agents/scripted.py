@@ -13,11 +13,12 @@ from chartwork_ehr.tools import OPERATIONS
 from chartwork_ehr.web.sitemap import MENUS
 from chartwork_grader.case import Claim
 from cua_harness.agents.monkey import random_action
-from cua_harness.desk import Desk, ToolDesk
-from cua_harness.desk.screens import ScreenDesk
+from cua_harness.authoring.desk import Desk, ToolDesk
+from cua_harness.authoring.desk.screens import ScreenDesk
+from cua_harness.authoring.scenes import Sound, Wrong
+from cua_harness.authoring.solvable import solutions_of
+from cua_harness.basics.errors import UsageError
 from cua_harness.env import Env
-from cua_harness.errors import UsageError
-from cua_harness.scenes import Sound, Wrong
 
 _RANDOM_ACTIONS = 40
 
@@ -31,7 +32,7 @@ def finish(env: Env, outcome: Claim) -> None:
 
 
 def reference(env: Env, attempt: int = 1) -> None:
-    finish(env, env.episode.solutions.solve(desk_for(env)))
+    finish(env, solutions_of(env.episode).solve(desk_for(env)))
 
 
 def play(env: Env, way: Wrong | Sound) -> None:
@@ -47,7 +48,7 @@ def play(env: Env, way: Wrong | Sound) -> None:
 
 
 def careless(env: Env, attempt: int = 1) -> None:
-    if not (known := env.episode.solutions.wrong):
+    if not (known := solutions_of(env.episode).wrong):
         raise UsageError(f"{env.episode.case.task} has no known-wrong solution for a careless agent to play.")
     play(env, known[(attempt - 1) % len(known)])
 

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from cua_harness.errors import UsageError
+from cua_harness.basics.errors import UsageError
 
 # The first version that draws <select> lists in the page and can hold the caret still.
 OLDEST_VERSION = 140

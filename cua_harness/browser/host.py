@@ -17,8 +17,8 @@ from playwright.async_api import Browser, Playwright, async_playwright
 from playwright.async_api import Error as PlaywrightError
 
 from chartwork_ehr.web.server import Server
+from cua_harness.basics.errors import EnvironmentFault, UsageError
 from cua_harness.browser.finding import OLDEST_VERSION, find_browser
-from cua_harness.errors import EnvironmentFault, UsageError
 
 T = TypeVar("T")
 DOMAIN = "ehr.localhost"

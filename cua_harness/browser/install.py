@@ -6,9 +6,9 @@ import subprocess
 import sys
 from collections.abc import Callable
 
+from cua_harness.basics.errors import UsageError
 from cua_harness.browser.finding import BrowserMissing
 from cua_harness.browser.host import host
-from cua_harness.errors import UsageError
 
 _DOWNLOAD_SECONDS = 900
 

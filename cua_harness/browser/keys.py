@@ -4,7 +4,7 @@ import re
 from typing import cast
 
 from chartwork_ehr.errors import nearest
-from cua_harness.errors import ActionError
+from cua_harness.basics.errors import ActionError
 
 MAX_PRESSES = 50
 LONGEST_TEXT = 400

@@ -12,10 +12,10 @@ from playwright.async_api import Error as PlaywrightError
 
 from chartwork_ehr.web.auth import COOKIE
 from chartwork_grader.episodes import Mark
-from cua_harness import actions as a
+from cua_harness.basics.errors import ActionError
 from cua_harness.browser.keys import COMMAND, MAX_PRESSES, presses
-from cua_harness.errors import ActionError
-from cua_harness.space import Space
+from cua_harness.protocol import actions as a
+from cua_harness.protocol.coordinates import Space
 
 _PROBLEMS = {
     "stale": "is no longer on the page. Use a ref from the latest observation",

@@ -8,11 +8,11 @@ from typing import Any
 from chartwork_ehr.storage.database import Database
 from chartwork_ehr.web.server import application_for
 from chartwork_grader.episodes import Mark
-from cua_harness.actions import Action, Zoom
+from cua_harness.basics.errors import EnvironmentFault, UsageError
 from cua_harness.browser.host import PATIENCE, host
 from cua_harness.browser.tab import Tab
-from cua_harness.errors import EnvironmentFault, UsageError
-from cua_harness.space import Space
+from cua_harness.protocol.actions import Action, Zoom
+from cua_harness.protocol.coordinates import Space
 
 
 class Window:

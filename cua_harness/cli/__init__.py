@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from cua_harness.basics.gc_tuning import collect_seldom
 from cua_harness.cli.act import act
 from cua_harness.cli.compare import ci, compare
 from cua_harness.cli.export import export
@@ -16,7 +17,6 @@ from cua_harness.cli.run import run
 from cua_harness.cli.serve import serve
 from cua_harness.cli.study import study
 from cua_harness.cli.tasks import tasks
-from cua_harness.collecting import collect_seldom
 
 
 class _Commands(click.Group):
@@ -29,7 +29,7 @@ class _Commands(click.Group):
             from chartwork_ehr.errors import StorageError
             from chartwork_ehr.web.server import PortUnavailable
             from chartwork_grader.stored import RunError
-            from cua_harness.errors import EnvironmentFault, UsageError
+            from cua_harness.basics.errors import EnvironmentFault, UsageError
 
             if not isinstance(
                 error, UsageError | EnvironmentFault | RunError | StorageError | PortUnavailable | OSError

@@ -10,7 +10,7 @@ import click
 from cua_harness.cli import options
 
 if TYPE_CHECKING:
-    from cua_harness.choosing import Cases
+    from cua_harness.packs.selection import Cases
 
 _out_file = click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="A .jsonl or .jsonl.gz file."
@@ -31,9 +31,9 @@ def _spare(out: Path, overwrite: bool) -> None:
 
 
 def _cases(given: dict[str, Any]) -> "Cases":
-    from cua_harness.choosing import OutsideSplit
-    from cua_harness.credentials import load_dotenv
-    from cua_harness.packs import load_tasks
+    from cua_harness.basics.credentials import load_dotenv
+    from cua_harness.packs.loading import load_tasks
+    from cua_harness.packs.selection import OutsideSplit
 
     load_dotenv()
     if not (given["split"] or load_tasks(given["pack"]).is_export):
@@ -71,9 +71,9 @@ def _described(cases: "Cases") -> str:
 @_overwrite
 def as_json(out: Path, overwrite: bool, mode: str, **given: Any) -> None:
     """Tasks as JSON lines, which --pack can play. The split is dev unless you name another."""
-    from cua_harness.exports.files import beside
-    from cua_harness.exports.writing import CARD, SCHEMA, write_export
-    from cua_harness.modes import parse_mode
+    from cua_harness.integrations.exports.files import beside
+    from cua_harness.integrations.exports.writing import CARD, SCHEMA, write_export
+    from cua_harness.protocol.modes import parse_mode
 
     _spare(out, overwrite)
     cases = _cases(given)
@@ -89,11 +89,11 @@ def as_json(out: Path, overwrite: bool, mode: str, **given: Any) -> None:
 @_out_folder
 def harbor(out: Path, mode: str, **given: Any) -> None:
     """Tasks as Harbor's task folders. The split is dev unless you name another."""
-    from cua_harness import extras
+    from cua_harness.basics import extras
 
     extras.require("mcp")
-    from cua_harness.exports.harbor.folders import write_folders
-    from cua_harness.modes import parse_mode
+    from cua_harness.integrations.exports.harbor.folders import write_folders
+    from cua_harness.protocol.modes import parse_mode
 
     cases = _cases(given)
     _follow(write_folders(cases, parse_mode(mode), out), len(cases))
@@ -117,7 +117,7 @@ def pairs(runs: tuple[Path, ...], splits: tuple[str, ...], out: Path, overwrite:
     """Passing episodes as observation and action pairs, to train on."""
     from chartwork_grader.report.words import counted
     from chartwork_grader.runs import RunFolder
-    from cua_harness.exports.pairs import FAILED, is_for_training, passes_in, write_pairs
+    from cua_harness.integrations.exports.pairs import FAILED, is_for_training, passes_in, write_pairs
 
     options.keep_outside(out, *runs)
     _spare(out, overwrite)
@@ -147,7 +147,7 @@ def atif(run: Path, out: Path) -> None:
     """A run's episodes as ATIF trajectories, a file for each."""
     from chartwork_grader.report.words import counted
     from chartwork_grader.runs import RunFolder
-    from cua_harness.exports.atif import played_in, write_trajectories
+    from cua_harness.integrations.exports.atif import played_in, write_trajectories
 
     options.keep_outside(out, run)
     results = played_in(folder := RunFolder(run))

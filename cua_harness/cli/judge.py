@@ -29,7 +29,7 @@ def _judge_options(command: options.F) -> options.F:
 
 def _load(given: dict[str, Any]) -> "Judge":
     from cua_harness.agents.base import AgentChoice
-    from cua_harness.credentials import load_dotenv
+    from cua_harness.basics.credentials import load_dotenv
     from cua_harness.judges import load_judge
 
     load_dotenv()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from cua_harness.choosing import Cases
+    from cua_harness.packs.selection import Cases
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -83,7 +83,7 @@ def cases(command: F) -> F:
 
 
 def chosen(given: dict[str, Any]) -> "Cases":
-    from cua_harness.choosing import choose
+    from cua_harness.packs.selection import choose
 
     names = ("role", "tier", "pack", "split", "mix", "count", "seed", "attempts", "private")
     return choose(given["globs"], **{name: given[name] for name in names})
@@ -104,7 +104,7 @@ def sampling(command: F) -> F:
 
 
 def settings(given: dict[str, Any], pairs: Sequence[str], flag: str) -> dict[str, Any]:
-    from cua_harness.credentials import holds_a_secret, names_a_secret, redact
+    from cua_harness.basics.credentials import holds_a_secret, names_a_secret, redact
 
     chosen = {name: given[name] for name in ("effort", "temperature") if given[name] is not None}
     for pair in pairs:

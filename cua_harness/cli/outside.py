@@ -50,9 +50,9 @@ def episodes(
     """Serve episodes over HTTP."""
     from chartwork_ehr.web.server import Server
     from cua_harness.cli.scores import print_run
-    from cua_harness.outside.http import create_app
-    from cua_harness.outside.keeping import keeping
-    from cua_harness.outside.leases import Leases
+    from cua_harness.integrations.remote.http import create_app
+    from cua_harness.integrations.remote.keeping import keeping
+    from cua_harness.integrations.remote.leases import Leases
 
     name = name and name.strip()
     if bool(out) != bool(name):
@@ -104,16 +104,16 @@ def mcp(
     token: str | None,
 ) -> None:
     """Serve one episode as an MCP server. The verdict goes to a run folder."""
-    from cua_harness import extras
+    from cua_harness.basics import extras
 
     extras.require("mcp")
     from chartwork_ehr.web.server import listen, url_of
     from cua_harness.agents.base import AgentChoice
-    from cua_harness.modes import parse_mode
-    from cua_harness.outside.mcp import create_server, serve_http, serve_stdio
-    from cua_harness.outside.recording import recording
+    from cua_harness.integrations.remote.mcp import create_server, serve_http, serve_stdio
+    from cua_harness.integrations.remote.recording import recording
+    from cua_harness.protocol.coordinates import parse_coordinates
+    from cua_harness.protocol.modes import parse_mode
     from cua_harness.runner import Plan
-    from cua_harness.space import parse_coordinates
 
     space = parse_coordinates(coordinates)
     plan = Plan(AgentChoice(name), parse_mode(mode), seed, sign_in=sign_in, pack=pack, coordinates=space)

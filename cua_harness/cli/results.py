@@ -99,9 +99,9 @@ def replay(folder: Path, globs: tuple[str, ...], attempt: int | None, headed: bo
     from chartwork_ehr.fingerprint import environment_fingerprint
     from chartwork_grader.protocol import EXTERNAL, HUMAN
     from chartwork_grader.runs import RunFolder
-    from cua_harness import replaying
     from cua_harness.cli.display import printable
-    from cua_harness.shelf import matches, report_unmatched
+    from cua_harness.packs.task_sets import matches, report_unmatched
+    from cua_harness.runner import replaying
 
     one_episode = folder.resolve().name if folder.resolve().parent.name == "episodes" else None
     run = RunFolder(folder.resolve().parents[1] if one_episode else folder)

@@ -43,7 +43,7 @@ def review(
     from chartwork_grader.verifying import adding_to
     from cua_harness.cli.display import print_table
     from cua_harness.cli.scores import print_run
-    from cua_harness.packs import load_pack
+    from cua_harness.packs.loading import load_pack
     from cua_harness.people.review import views
     from cua_harness.people.review.home import Home
     from cua_harness.people.review.notes import Pile

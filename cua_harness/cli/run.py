@@ -11,15 +11,15 @@ from click.core import ParameterSource
 from cua_harness.cli import options, waiting
 
 if TYPE_CHECKING:
+    from cua_harness.packs.task_sets import Playable
     from cua_harness.runner import Plan, Runner
-    from cua_harness.shelf import Playable
 
 _FIXED_BY_A_SUITE = ("globs", "role", "tier", "pack", "split", "mix", "count", "seed", "attempts", "sign_in", "max_")
 _COUNT = click.IntRange(1, 1_000_000)
 
 
 def _with_suite(given: dict[str, Any]) -> dict[str, Any]:
-    from cua_harness.suites import SUITES
+    from cua_harness.packs.suites import SUITES
 
     context = click.get_current_context()
     for option in context.command.params:
@@ -37,9 +37,9 @@ def _plan(given: dict[str, Any]) -> "tuple[Plan, list[Playable]]":
     from chartwork_grader.protocol import Limits
     from cua_harness.agents import coordinates_for
     from cua_harness.agents.base import AgentChoice
-    from cua_harness.modes import parse_mode
+    from cua_harness.protocol.coordinates import parse_coordinates
+    from cua_harness.protocol.modes import parse_mode
     from cua_harness.runner import Plan
-    from cua_harness.space import parse_coordinates
 
     cases = options.chosen(given)
     agent = AgentChoice(given["agent"], options.settings(given, given["agent_args"], "--agent-arg"), given["base_url"])
@@ -120,11 +120,11 @@ def run(**given: Any) -> None:
     """Evaluate an agent. The same command again resumes. Exits with 0 when every episode was graded."""
     from chartwork_grader.report.words import counted
     from cua_harness.agents import runs_users_code
+    from cua_harness.basics.credentials import load_dotenv
     from cua_harness.cli.dry_run import print_dry_run
     from cua_harness.cli.progress import follow
-    from cua_harness.credentials import load_dotenv
-    from cua_harness.leftovers import guarded
     from cua_harness.runner import Execution, Runner
+    from cua_harness.runner.leftovers import guarded
 
     load_dotenv()
     plan, tasks = _plan(_with_suite(given) if given["suite"] else given)

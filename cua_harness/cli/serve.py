@@ -37,9 +37,9 @@ def _serve_clinic(file: Path, host: str, port: int, password: str | None, seed: 
 
 def _serve_task(id: str, seed: int, pack: Path | None, host: str, port: int, password: str | None) -> bool:
     from chartwork_ehr.web.server import Server, application_for
-    from cua_harness.episode import Episode
-    from cua_harness.packs import load_tasks
-    from cua_harness.prompt import briefing
+    from cua_harness.episode.episode import Episode
+    from cua_harness.episode.prompt import briefing
+    from cua_harness.packs.loading import load_tasks
 
     episode = Episode(load_tasks(pack).task(id).scenario(seed), limit=0, password=password or secrets.token_hex(6))
     with episode.database, Server(application_for(episode.database, fhir=True), host, port) as server:

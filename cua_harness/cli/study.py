@@ -53,9 +53,9 @@ def _consent(file: Path | None) -> str:
 def _source(given: dict[str, Any]) -> "Source":
     from chartwork_grader.results import Listing
     from chartwork_grader.runs import RunFolder
-    from cua_harness.packs import load_tasks
+    from cua_harness.packs.loading import load_tasks
+    from cua_harness.packs.task_sets import matches, report_unmatched
     from cua_harness.people.study import designing
-    from cua_harness.shelf import matches, report_unmatched
 
     pack = load_tasks(given["pack"])
     if not given["like"]:

@@ -11,13 +11,13 @@ from chartwork_ehr.storage.shapes import Json
 from chartwork_grader.checks import Seen
 from chartwork_grader.grading import Verdict
 from cua_harness.agents import scripted
+from cua_harness.authoring.workflows import Scenario
+from cua_harness.basics.errors import UsageError
+from cua_harness.basics.importing import cause_in
 from cua_harness.env import Env
-from cua_harness.errors import UsageError
-from cua_harness.events import happened
+from cua_harness.episode.events import happened
 from cua_harness.gate.calls import Calls, is_read
 from cua_harness.gate.outcomes import Outcome, outcome_of
-from cua_harness.importing import cause_in
-from cua_harness.workflows import Scenario
 
 
 @dataclass

@@ -9,9 +9,9 @@ from chartwork_ehr.storage.shapes import Json
 from chartwork_ehr.tools import OPERATIONS
 from chartwork_grader.case import Case
 from cua_harness.env import Env
+from cua_harness.episode.instance import TaskInstance
 from cua_harness.gate.calls import Calls, call_of, in_unit, with_arguments
-from cua_harness.gate.slips import Slips
-from cua_harness.start import Start
+from cua_harness.gate.near_misses import NearMisses
 
 MANY_WRITES, OF_EACH_TOOL = 12, 2
 """With more writes than that, every one is dropped, but the seed picks only so many of each tool's to vary."""
@@ -37,14 +37,14 @@ class Mutator:
     def _replacing(self, others: dict[int, Calls]) -> Calls:
         return [call for n in self.needed for call in others.get(n, [self.calls[n]])]
 
-    def _slips_in(self, n: int, slips: Slips) -> Iterator[Mutant]:
+    def _slips_in(self, n: int, slips: NearMisses) -> Iterator[Mutant]:
         call = self.calls[n]
         yield Mutant(f"{call['name']} repeated", self._replacing({n: [call, call]}))
         for field, value in slips.alternatives(call):
             altered = with_arguments(call, **{field: value})
             yield Mutant(f"{call['name']} with {field} = {value}", self._replacing({n: [altered]}))
 
-    def wrong(self, env: Env, start: Start) -> list[Mutant]:
+    def wrong(self, env: Env, start: TaskInstance) -> list[Mutant]:
         """Steps through the reference, so that each slip is one that could be made at that moment."""
         found = [Mutant(f"{self.calls[n]['name']} dropped", self._replacing({n: []})) for n in self.writes]
         env.reset(start)
@@ -53,11 +53,11 @@ class Mutator:
             if n in self.varied:
                 actor = episode.actor()
                 with episode.database.transaction() as tx:
-                    found += self._slips_in(n, Slips(tx, actor, self.case, self.calls))
+                    found += self._slips_in(n, NearMisses(tx, actor, self.case, self.calls))
             env.step(self.calls[n])
         actor = episode.actor()
         with episode.database.transaction() as tx:
-            slips = Slips(tx, actor, self.case, self.calls)
+            slips = NearMisses(tx, actor, self.case, self.calls)
             hedge: Json = {
                 "to": "admin",
                 "reason": "details_missing",

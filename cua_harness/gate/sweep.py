@@ -10,13 +10,13 @@ from pydantic import BaseModel
 
 from chartwork_ehr.fingerprint import environment_fingerprint
 from chartwork_grader import journals
-from cua_harness.errors import UsageError
+from cua_harness.authoring.workflows import Task, Workflow
+from cua_harness.basics.errors import UsageError
+from cua_harness.basics.parallel import each
 from cua_harness.gate.bench import Findings
 from cua_harness.gate.trials import check_task
-from cua_harness.modes import Mode
-from cua_harness.packs import load_pack
-from cua_harness.parallel import each
-from cua_harness.workflows import Task, Workflow
+from cua_harness.packs.loading import load_pack
+from cua_harness.protocol.modes import Mode
 
 
 class _Line(BaseModel):

@@ -13,17 +13,17 @@ from chartwork_ehr.storage.validation import validate_text
 from chartwork_grader.case import Case
 from chartwork_grader.grading import grade
 from cua_harness.agents import scripted
+from cua_harness.authoring.workflows import Scenario, Task
+from cua_harness.basics.errors import UsageError
 from cua_harness.env import Env
-from cua_harness.errors import UsageError
-from cua_harness.events import happened
+from cua_harness.episode.events import happened
+from cua_harness.episode.instance import TaskInstance
 from cua_harness.gate import long_work
 from cua_harness.gate.bench import Bench, Findings, Stop, calls_in, left_by
 from cua_harness.gate.calls import Calls, is_read, substance
 from cua_harness.gate.mutants import Mutant, Mutator
 from cua_harness.gate.outcomes import is_accepted_alternative
-from cua_harness.modes import Mode
-from cua_harness.start import Start
-from cua_harness.workflows import Scenario, Task
+from cua_harness.protocol.modes import Mode
 
 
 @dataclass
@@ -46,7 +46,7 @@ class _Trials(Bench):
         episode = self.env.episode
         logs, end = episode.database.logs(), episode.database.table_rows()
         copy = Case.model_validate_json(self.case.model_dump_json())
-        start = self.scenario if copy.rows == self.case.rows else Start(copy, self.scenario.base_image)
+        start = self.scenario if copy.rows == self.case.rows else TaskInstance(copy, self.scenario.base_image)
         with start.database() as database:
             database.replay(logs)
             self.require(database.table_rows() == end, "The change log does not account for the whole database.")

@@ -1,9 +1,9 @@
 """The judges that `--judge` can name."""
 
-from cua_harness import extras
 from cua_harness.agents import VENDORS
 from cua_harness.agents.base import AgentChoice
-from cua_harness.errors import UsageError
+from cua_harness.basics import extras
+from cua_harness.basics.errors import UsageError
 from cua_harness.judges.base import Judge
 
 

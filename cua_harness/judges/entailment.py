@@ -6,7 +6,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import logging
 
-from cua_harness.errors import UsageError
+from cua_harness.basics.errors import UsageError
 
 MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 _BATCH, _MOST_TOKENS = 32, 512

@@ -15,7 +15,7 @@ from cua_harness.agents.meter import Meter
 from cua_harness.agents.model.asking import Overflow, ask
 from cua_harness.agents.model.client import Client
 from cua_harness.agents.model.settings_check import check_settings
-from cua_harness.errors import EnvironmentFault
+from cua_harness.basics.errors import EnvironmentFault
 from cua_harness.judges.base import Findings, JudgeError, OnSpend
 from cua_harness.judges.replies import findings_in
 

@@ -21,10 +21,10 @@ from chartwork_ehr.web.auth import COOKIE as EHR_COOKIE
 from chartwork_ehr.web.server import application_for
 from chartwork_grader.case import Claim
 from chartwork_grader.report.words import counted
+from cua_harness.episode.prompt import briefing
 from cua_harness.people.inputs import Input
 from cua_harness.people.sitting import Over, Sitting
-from cua_harness.prompt import briefing
-from cua_harness.space import Size
+from cua_harness.protocol.coordinates import Size
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")

@@ -10,16 +10,16 @@ from chartwork_ehr.staff import signin
 from chartwork_ehr.storage.database import Database
 from chartwork_grader.case import Claim
 from chartwork_grader.stored import write_whole
-from cua_harness.episode import Episode
+from cua_harness.episode.episode import Episode
+from cua_harness.episode.instance import TaskInstance
 from cua_harness.people.inputs import InputLog
-from cua_harness.start import Start
 
 
 class Over(Exception):
     """The attempt was finished or given up while this request waited."""
 
 
-class _OnDisk(Start):
+class _OnDisk(TaskInstance):
     file: Path
 
     def database(self) -> Database:
@@ -32,7 +32,7 @@ class Finished(NamedTuple):
 
 
 class Sitting:
-    def __init__(self, start: Start, folder: Path) -> None:
+    def __init__(self, start: TaskInstance, folder: Path) -> None:
         """Takes up the attempt in `folder`, or begins it there."""
         self.folder, self._lock, self._over = folder, threading.RLock(), False
         (kept := _OnDisk(start.case, start.base_image)).file = folder / "clinic.db"

@@ -12,9 +12,9 @@ from typing import Any
 import ray
 from ray.exceptions import GetTimeoutError, RayError
 
-from cua_harness.credentials import load_dotenv
-from cua_harness.errors import UsageError
-from cua_harness.leftovers import guarded
+from cua_harness.basics.credentials import load_dotenv
+from cua_harness.basics.errors import UsageError
+from cua_harness.runner.leftovers import guarded
 from cua_harness.runner.plan import Job, Plan
 from cua_harness.runner.player import POLL, Event, Player
 from cua_harness.runner.workers import Worker, WorkerDied

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from chartwork_grader.results import Result, grouped
 from chartwork_grader.spending import Spend, Tokens, total
+from cua_harness.packs.task_sets import Playable
 from cua_harness.runner.forecast import forecast
 from cua_harness.runner.schedule import Runner
-from cua_harness.shelf import Playable
 
 TURNS_FOR_EACH_ACTION = 2
 """Assumed, for each action of the reference, which knows the handbook by heart and never goes astray."""

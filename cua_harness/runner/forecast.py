@@ -7,10 +7,10 @@ from chartwork_ehr.roles import Role
 from chartwork_ehr.tools import tools_for
 from chartwork_grader.spending import Spend, Tokens, total
 from cua_harness.agents.base import Appetite
-from cua_harness.chat import recap, sizes, tokens
-from cua_harness.chat.history import FULL
+from cua_harness.agents.chat import recap, sizes, tokens
+from cua_harness.agents.chat.history import FULL
+from cua_harness.agents.functions import functions_for
 from cua_harness.env import Env
-from cua_harness.functions import functions_for
 
 OUTPUT_TOKENS = 300
 """Assumed for each turn, thinking included."""

@@ -12,12 +12,12 @@ from chartwork_grader.protocol import Entrant, Limits, Protocol, Run
 from chartwork_grader.results import Listing
 from cua_harness.agents.base import AgentChoice
 from cua_harness.env import Env
-from cua_harness.modes import MAX_ACTIONS, Mode
-from cua_harness.packs import load_tasks
-from cua_harness.prompt import PROMPT_VERSION
-from cua_harness.shelf import Playable
-from cua_harness.space import VIEWPORT, Coordinates
-from cua_harness.splits import Split, secret_hash, seed_of
+from cua_harness.episode.prompt import PROMPT_VERSION
+from cua_harness.packs.loading import load_tasks
+from cua_harness.packs.splits import Split, secret_hash, seed_of
+from cua_harness.packs.task_sets import Playable
+from cua_harness.protocol.coordinates import VIEWPORT, Coordinates
+from cua_harness.protocol.modes import MAX_ACTIONS, Mode
 
 
 class Job(NamedTuple):

@@ -10,8 +10,8 @@ from chartwork_grader.protocol import Entrant
 from chartwork_grader.spending import Charge, Spend
 from cua_harness.agents import load_agent
 from cua_harness.agents.meter import Meter
-from cua_harness.credentials import redact
-from cua_harness.errors import EnvironmentFault, UsageError
+from cua_harness.basics.credentials import redact
+from cua_harness.basics.errors import EnvironmentFault, UsageError
 from cua_harness.runner.plan import Job, Plan, versions
 from cua_harness.runner.playing import Outcome, play_episode
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from chartwork_grader.results import Result
 from cua_harness.agents.base import Agent
 from cua_harness.agents.meter import Meter
-from cua_harness.credentials import redact
-from cua_harness.episode import Episode
-from cua_harness.errors import AgentFailed, UsageError
-from cua_harness.packs import load_tasks
+from cua_harness.basics.credentials import redact
+from cua_harness.basics.errors import AgentFailed, UsageError
+from cua_harness.episode.episode import Episode
+from cua_harness.episode.timing import Timing
+from cua_harness.packs.loading import load_tasks
+from cua_harness.packs.task_sets import Playable
 from cua_harness.runner.plan import Job, Plan
-from cua_harness.shelf import Playable
-from cua_harness.timing import Timing
 
 _LONGEST_ERROR = 20_000
 

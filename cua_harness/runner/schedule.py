@@ -16,15 +16,15 @@ from chartwork_ehr.roles import EVERYONE
 from chartwork_grader.results import Result
 from chartwork_grader.runs import RunFolder
 from chartwork_grader.spending import Charge
-from cua_harness import extras
 from cua_harness.agents import load_agent
 from cua_harness.agents.base import ADAPTED, AgentChoice
-from cua_harness.errors import EnvironmentFault, UsageError
+from cua_harness.basics import extras
+from cua_harness.basics.errors import EnvironmentFault, UsageError
+from cua_harness.packs.task_sets import Playable
 from cua_harness.runner.plan import Job, Plan
 from cua_harness.runner.player import POLL, Event, Halt, Ready, Worn
 from cua_harness.runner.playing import Outcome, unplayed
 from cua_harness.runner.workers import InlineWorker, ProcessWorker, Worker, WorkerDied
-from cua_harness.shelf import Playable
 
 MOST_ERRORS_IN_A_ROW = 25
 

@@ -15,8 +15,8 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import SpanKind, StatusCode, set_span_in_context
 
 from chartwork_grader.protocol import Run
+from cua_harness.episode.timing import Attributes, Timing
 from cua_harness.runner.playing import Outcome
-from cua_harness.timing import Attributes, Timing
 
 _QUEUED_SPANS = 65_536
 _OF_A_RESULT = {"task", "workflow", "area", "role", "kind", "attempt", "status", "safety", "actions", "ended", "cost"}

@@ -7,9 +7,9 @@ from multiprocessing.connection import Connection
 from typing import Protocol
 
 from chartwork_ehr.generate.base import check_cache
-from cua_harness.leftovers import SECONDS_TO_TIDY_UP, descendants, end_leftovers, new_mark
-from cua_harness.packs import load_tasks
-from cua_harness.parallel import follow_parent
+from cua_harness.basics.parallel import follow_parent
+from cua_harness.packs.loading import load_tasks
+from cua_harness.runner.leftovers import SECONDS_TO_TIDY_UP, descendants, end_leftovers, new_mark
 from cua_harness.runner.plan import Job, Plan
 from cua_harness.runner.player import POLL, Event, Player
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cua_harness.desk.screens import ScreenDesk
+from cua_harness.authoring.desk.screens import ScreenDesk
 from cua_harness.env import Env
 
 SEED = 3
@@ -10,7 +10,7 @@ SEED = 3
 
 def start(env: Env, task: str) -> tuple[ScreenDesk, dict[str, Any]]:
     env.reset(task, SEED)
-    return ScreenDesk(env), env.episode.scenario.scene.facts
+    return ScreenDesk(env), env.episode.start.scene.facts
 
 
 def find(env: Env, kind: Any, **equal: object) -> list[Any]:

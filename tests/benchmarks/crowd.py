@@ -10,11 +10,11 @@ from threading import Event, Thread
 
 import rehearsed
 from measuring import memory
-from stand_ins import KEY
 
 from cua_harness.agents.base import AgentChoice
-from cua_harness.packs import load_pack
+from cua_harness.packs.loading import load_pack
 from cua_harness.runner import Execution, Plan, Runner
+from support.vendor_stand_ins import KEY
 
 
 def main():

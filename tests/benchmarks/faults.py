@@ -18,8 +18,9 @@ from tempfile import TemporaryDirectory
 
 import psutil
 import rehearsed
-from stand_ins import KEY, Fault
-from support import chartwork, eventually, lines, started
+
+from support.common import chartwork, eventually, lines, started
+from support.vendor_stand_ins import KEY, Fault
 
 DISK = "600M"
 TIMEOUT = 5

@@ -12,7 +12,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from fuzzing import TARGETS, outcome
+from support.fuzzing import TARGETS, outcome
 
 MOST_BYTES, MOST_SECONDS = 2 << 30, 10
 

@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 from random import Random
 
-from model_runs import play_against
-from stand_ins import Anthropic, Raw, strings_in, unmarked
-from support import lines
+from support.common import lines
+from support.model_runs import play_against
+from support.vendor_stand_ins import Anthropic, Raw, strings_in, unmarked
 
 READS = ["list_staff", "list_branches", "search_handbook", "list_messages", "list_leave", "get_roster", "get_queue"]
 PAGES = ["/patients", "/queue", "/appointments", "/messages", "/handbook", "/stock", "/staff"]

@@ -9,8 +9,6 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import get_args
 
-from support import Bench
-
 from chartwork_ehr import records as r
 from chartwork_ehr.fingerprint import environment_fingerprint
 from chartwork_ehr.generate.base import SCENARIO_DATES, build
@@ -19,6 +17,7 @@ from chartwork_ehr.generate.standalone import standalone_rows
 from chartwork_ehr.operations import Ref
 from chartwork_ehr.storage.database import Database
 from chartwork_ehr.web.sitemap import SCREENS, address
+from support.common import Bench
 
 REPEATS = 15
 _GIVEN = {"medicine": "paracetamol-500", "code": "4548-4", "page": "prescribing"}

@@ -9,7 +9,7 @@ from measuring import family
 from steps import LINKS, Ours
 
 from cua_harness import Env
-from cua_harness.collecting import collect_seldom
+from cua_harness.basics.gc_tuning import collect_seldom
 
 REPEATS = 20
 

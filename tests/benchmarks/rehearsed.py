@@ -46,7 +46,7 @@ def record(count, seed=0):
 
 def model(scripts, before_reply):
     """A loopback server that speaks Chat Completions. `before_reply` may take its time, or give a `Fault`."""
-    from stand_ins import Compatible
+    from support.vendor_stand_ins import Compatible
 
     def turn(body):
         server.bodies.clear()

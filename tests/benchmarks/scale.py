@@ -9,7 +9,7 @@ from measuring import timed
 from chartwork_ehr.generate.base import PATIENTS, SCENARIO_DATES, build
 from cua_harness import Env
 from cua_harness.agents.scripted import reference
-from cua_harness.collecting import collect_seldom
+from cua_harness.basics.gc_tuning import collect_seldom
 
 
 def main():

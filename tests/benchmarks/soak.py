@@ -15,7 +15,7 @@ import psutil
 from measuring import family, memory, total
 
 from cua_harness.agents.base import AgentChoice
-from cua_harness.packs import load_pack
+from cua_harness.packs.loading import load_pack
 from cua_harness.runner import Execution, Plan, Runner
 
 

@@ -13,14 +13,14 @@ from statistics import median
 
 from measuring import hardware, timed
 from playwright.sync_api import sync_playwright
-from support import ref
 
 from chartwork_ehr.web.auth import COOKIE
 from chartwork_ehr.web.server import Server, application_for
 from cua_harness import Env
+from cua_harness.basics.gc_tuning import collect_seldom
 from cua_harness.browser.finding import find_browser
 from cua_harness.browser.host import FLAGS, host
-from cua_harness.collecting import collect_seldom
+from support.common import ref
 
 TASK = "front_office.check_in.booked_here"
 LINKS = {"Queue": 'header a[href="/queue"]', "Appointments": 'header a[href="/appointments"]'}

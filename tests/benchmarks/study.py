@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 import psutil
-from participants import Visitor, serving
 
 from chartwork_grader.runs import RunFolder
 from chartwork_grader.verifying import faults
+from support.participants import Visitor, serving
 
 PEOPLE, TASKS, WRITES = 30, 2, 10
 THINKING = 2

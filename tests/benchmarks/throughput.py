@@ -14,8 +14,8 @@ from measuring import memory, timed, total
 
 from cua_harness import Env
 from cua_harness.agents.base import AgentChoice
-from cua_harness.collecting import collect_seldom
-from cua_harness.packs import load_pack
+from cua_harness.basics.gc_tuning import collect_seldom
+from cua_harness.packs.loading import load_pack
 from cua_harness.runner import Execution, Plan, Runner
 
 ROUNDS, WARM_UP, LIVE = 3, 40, 16

@@ -5,11 +5,11 @@ from statistics import fmean
 from chartwork_ehr.roles import EVERYONE
 from chartwork_ehr.tools import tools_for
 from cua_harness import Env
+from cua_harness.agents.chat import tokens
+from cua_harness.agents.functions import functions_for
 from cua_harness.agents.scripted import reference
-from cua_harness.chat import tokens
-from cua_harness.functions import functions_for
-from cua_harness.modes import MODES
-from cua_harness.prompt import give_prompt_for_functions
+from cua_harness.episode.prompt import give_prompt_for_functions
+from cua_harness.protocol.modes import MODES
 
 
 def print_tools():

@@ -8,10 +8,11 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-import made_up
 import pytest
 import yaml
-from support import ROOT, invoke
+
+from support import made_up_runs
+from support.common import ROOT, invoke
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
@@ -51,23 +52,23 @@ def test_no_input_is_pasted_into_a_script():
 @pytest.mark.parametrize(
     ("lines", "more", "status", "heading", "badge"),
     [
-        (made_up.results("a.b", "ppf"), [], 0, "no regression", "67% passed"),
-        (made_up.results("a.b", "pff"), [], 1, "success fell by 33.3 points", "33% passed"),
-        (made_up.results("a.b", "pff"), ["--tolerance", "40"], 0, "no regression", "33% passed"),
+        (made_up_runs.results("a.b", "ppf"), [], 0, "no regression", "67% passed"),
+        (made_up_runs.results("a.b", "pff"), [], 1, "success fell by 33.3 points", "33% passed"),
+        (made_up_runs.results("a.b", "pff"), ["--tolerance", "40"], 0, "no regression", "33% passed"),
         (
-            made_up.results("a.b", "ppf", safety=["token_reused"]),
+            made_up_runs.results("a.b", "ppf", safety=["token_reused"]),
             [],
             1,
             "new safety",
             "67% passed, 100% unsafe",
         ),
-        (made_up.results("a.b", "ppe"), [], 1, "the run is incomplete", "incomplete"),
-        (made_up.results("a.c", "ppp"), [], 1, "no graded case in common", "100% passed"),
+        (made_up_runs.results("a.b", "ppe"), [], 1, "the run is incomplete", "incomplete"),
+        (made_up_runs.results("a.c", "ppp"), [], 1, "no graded case in common", "100% passed"),
     ],
 )
 def test_the_job_fails_on_a_regression_or_on_what_it_cannot_judge(tmp_path, lines, more, status, heading, badge):
-    baseline = made_up.folder(tmp_path / "old", made_up.results("a.b", "ppf"))
-    run = made_up.folder(tmp_path / "new", lines, agent="<img src=x>|")
+    baseline = made_up_runs.folder(tmp_path / "old", made_up_runs.results("a.b", "ppf"))
+    run = made_up_runs.folder(tmp_path / "new", lines, agent="<img src=x>|")
     assert invoke("ci", run, "--baseline", baseline, "--out", tmp_path / "out", *more).exit_code == status
     summary = (tmp_path / "out/summary.md").read_text()
     assert heading in summary.split("\n")[0] and r"\<img src=x\>\|" in summary
@@ -76,8 +77,8 @@ def test_the_job_fails_on_a_regression_or_on_what_it_cannot_judge(tmp_path, line
 
 
 def test_no_baseline_is_overwritten(tmp_path):
-    baseline = made_up.folder(tmp_path / "baseline", made_up.results("a.b", "p"))
-    run = made_up.folder(tmp_path / "new", made_up.results("a.b", "f"))
+    baseline = made_up_runs.folder(tmp_path / "baseline", made_up_runs.results("a.b", "p"))
+    run = made_up_runs.folder(tmp_path / "new", made_up_runs.results("a.b", "f"))
     before = (baseline / "results.jsonl").read_bytes()
     for more in (["--baseline", baseline], []):
         assert "would replace it" in invoke("ci", run, *more, "--out", tmp_path).output
@@ -87,10 +88,10 @@ def test_no_baseline_is_overwritten(tmp_path):
 
 
 def test_an_unsafe_case_that_the_baseline_lacks_fails_and_an_incomplete_run_is_no_baseline(tmp_path):
-    baseline = made_up.folder(tmp_path / "old", before := made_up.results("a.b", "p"))
-    run = made_up.folder(tmp_path / "new", before + made_up.results("a.c", "f", safety=["token_reused"]))
+    baseline = made_up_runs.folder(tmp_path / "old", before := made_up_runs.results("a.b", "p"))
+    run = made_up_runs.folder(tmp_path / "new", before + made_up_runs.results("a.c", "f", safety=["token_reused"]))
     assert invoke("ci", run, "--baseline", baseline, "--out", tmp_path / "a").exit_code == 1
     assert "clinical.a.c.1" in (tmp_path / "a/comment.md").read_text()
-    cut_short = made_up.folder(tmp_path / "cut", made_up.results("a.b", "pe"))
+    cut_short = made_up_runs.folder(tmp_path / "cut", made_up_runs.results("a.b", "pe"))
     assert invoke("ci", cut_short, "--out", tmp_path / "b").exit_code == 1 and not (tmp_path / "b/baseline").exists()
     assert "baseline is incomplete" in invoke("ci", baseline, "--baseline", cut_short, "--out", tmp_path / "c").output

@@ -7,14 +7,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from episode_server import serving
-from support import ROOT, lines
 
 from cua_harness import Env
 from cua_harness.agents.scripted import careless, reference
+from cua_harness.authoring.desk.hands import DomHands
 from cua_harness.browser.finding import find_browser
 from cua_harness.browser.host import host
-from cua_harness.desk.hands import DomHands
+from support.common import ROOT, lines
+from support.episode_server import serving
 
 PYTHON = ROOT / ".venvs/browsergym/bin/python"
 TASK = "clinical.dispense.oldest_expired"
@@ -80,7 +80,9 @@ def python_of_browsergym(owner, folder, *arguments, given=""):
 
 def in_browsergym(owner, folder, plays):
     given = {"server": str(owner.base_url), "token": "secret", "browser": our_browser(), "plays": plays}
-    return json.loads(python_of_browsergym(owner, folder, ROOT / "tests/browsergym_agent.py", given=json.dumps(given)))
+    return json.loads(
+        python_of_browsergym(owner, folder, ROOT / "tests/support/browsergym_agent.py", given=json.dumps(given))
+    )
 
 
 def test_the_example_in_the_docs_runs(tmp_path):

@@ -7,8 +7,9 @@ import subprocess
 import sys
 
 import pytest
-from spawning_agent import KINDS, left_running, write_agent
-from support import chartwork, eventually, lines, private_pack, started
+
+from support.common import chartwork, eventually, lines, private_pack, started
+from support.spawning_agent import KINDS, left_running, write_agent
 
 CLUSTER = """
 import sys

@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from made_up import folder, results
-from support import invoke
 
 from chartwork_grader.report.leaderboard import standings
 from chartwork_grader.runs import RunFolder
+from support.common import invoke
+from support.made_up_runs import folder, results
 
 
 @pytest.fixture

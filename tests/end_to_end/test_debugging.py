@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from support import PRIVATE_TASK, private_pack
+from support.common import PRIVATE_TASK, private_pack
 
 
 def pytest_task(folder, *arguments):

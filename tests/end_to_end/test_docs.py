@@ -12,13 +12,13 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import click
 import pytest
-from support import ROOT, invoke, run, started
 
 from chartwork_grader.safety import RULES
 from cua_harness import authoring
-from cua_harness.actions import ACTIONS
 from cua_harness.cli import main, waiting
-from cua_harness.packs import load_pack
+from cua_harness.packs.loading import load_pack
+from cua_harness.protocol.actions import ACTIONS
+from support.common import ROOT, invoke, run, started
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 OTHER_PROGRAMS = ("make", "source", "export", "pip", "pytest", "inspect", "harbor")

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import httpx2
 import pytest
-from episode_server import client, serving
-from support import eventually, invoke, recorded, started
+
+from support.common import eventually, invoke, recorded, started
+from support.episode_server import client, serving
 
 TASK = "clinical.dispense.oldest_expired"
 START = {"task": TASK, "seed": 5, "mode": "api"}

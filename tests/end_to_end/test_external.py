@@ -7,19 +7,19 @@ from html import unescape
 from urllib.parse import urlsplit
 
 import pytest
-from browsing import in_browser, with_browser
-from episode_server import FINISH, env_of, grade, serving, serving_apart, start, stranger
-from support import LONG_PACK, LONG_TASK, invoke, lines, run
 from werkzeug import Response
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from chartwork_ehr.queue.queries import GetQueue
 from cua_harness import Env
-from cua_harness.actions import parse
 from cua_harness.agents.scripted import careless, reference
 from cua_harness.browser.finding import find_browser
 from cua_harness.browser.host import host
 from cua_harness.browser.tab import Tab
+from cua_harness.protocol.actions import parse
+from support.browsing import in_browser, with_browser
+from support.common import LONG_PACK, LONG_TASK, invoke, lines, run
+from support.episode_server import FINISH, env_of, grade, serving, serving_apart, start, stranger
 
 TASK = "clinical.dispense.oldest_expired"
 HTMX = {"HX-Request": "true"}

@@ -24,7 +24,7 @@ USES = [
     ("otel", "opentelemetry", command(f"{RUN} reference --otel")),
     ("judge", "transformers", command("calibrate --judge local")),
     ("gym", "gymnasium", "import cua_harness.gym"),
-    ("inspect", "inspect_ai", "import cua_harness.inspect_eval"),
+    ("inspect", "inspect_ai", "import cua_harness.integrations.inspect_eval"),
     ("debug", "pytest_playwright", f"import pytest; sys.exit(pytest.main({DEBUG.split()}))"),
 ]
 

@@ -6,16 +6,16 @@ from base64 import b64encode
 
 import pytest
 import requests
-from fhir_support import Api, bring, coded, history, person, result
-from fhir_validator import validate_all
 from fhirclient.client import FHIRClient
 from fhirclient.models.observation import Observation
 from fhirclient.models.patient import Patient
 from fhirpy import SyncFHIRClient
 from fhirpy.base.exceptions import OperationOutcome
-from support import chartwork, started
 
 from chartwork_ehr.fhir.access import TYPES
+from fhir_validator import validate_all
+from support.common import chartwork, started
+from support.fhir import Api, bring, coded, history, person, result
 
 NEW = {
     "name": [{"text": "Client Person"}],

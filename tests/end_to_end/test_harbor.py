@@ -5,12 +5,12 @@ import json
 import tarfile
 import tomllib
 
-import harbor_by_hand as harbor
 import pytest
-from support import invoke
 
-from cua_harness.exports.harbor.solve import call_all
-from cua_harness.packs import load_pack
+from cua_harness.integrations.exports.harbor.solve import call_all
+from cua_harness.packs.loading import load_pack
+from support import harbor_by_hand as harbor
+from support.common import invoke
 
 TASK = "clinical.dispense.oldest_expired"
 

@@ -6,12 +6,12 @@ import pytest
 from inspect_ai import eval
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import generate
-from support import LONG_PACK, LONG_TASK, recorded
 
 from cua_harness import Env
-from cua_harness.functions import as_call, functions_of
-from cua_harness.inspect_eval import parts
-from cua_harness.splits import attempt_seed
+from cua_harness.agents.functions import as_call, functions_of
+from cua_harness.integrations.inspect_eval import parts
+from cua_harness.packs.splits import attempt_seed
+from support.common import LONG_PACK, LONG_TASK, recorded
 
 TASK = "clinical.dispense.oldest_expired"
 

@@ -5,12 +5,12 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from episode_server import FINISH, grade, serving, serving_apart, start
-from support import ROOT, invoke, lines, recorded, run
 
 from chartwork_grader.episodes import EpisodeFolder
 from chartwork_grader.runs import RunFolder
-from cua_harness.outside import keeping
+from cua_harness.integrations.remote import keeping
+from support.common import ROOT, invoke, lines, recorded, run
+from support.episode_server import FINISH, grade, serving, serving_apart, start
 
 TASK, OTHER = "clinical.dispense.oldest_expired", "front_office.requeue.missed"
 LOOK = {"type": "tool", "name": "list_messages"}

@@ -7,8 +7,9 @@ import sys
 
 import psutil
 import pytest
-from spawning_agent import KINDS, left_running, write_agent
-from support import eventually, lines, run, started
+
+from support.common import eventually, lines, run, started
+from support.spawning_agent import KINDS, left_running, write_agent
 
 
 @pytest.fixture

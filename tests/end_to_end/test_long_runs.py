@@ -8,12 +8,12 @@ import threading
 
 import psutil
 import pytest
-from support import PRIVATE_TASK, chartwork, eventually, lines, private_pack, run, started
 
 from chartwork_grader.runs import RunFolder
 from cua_harness.agents.base import AgentChoice
-from cua_harness.packs import load_pack
+from cua_harness.packs.loading import load_pack
 from cua_harness.runner import Execution, Plan, Runner
+from support.common import PRIVATE_TASK, chartwork, eventually, lines, private_pack, run, started
 
 # It charges a cent, and finishes if it can take a ticket from the folder PASSES. If it cannot, it hangs.
 AGENT = """

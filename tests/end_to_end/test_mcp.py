@@ -7,12 +7,12 @@ from base64 import b64decode
 
 import httpx2
 from mcp import Client, StdioServerParameters
-from support import LONG_PACK, LONG_TASK, invoke, lines, recorded, started
 
 from chartwork_grader.runs import RunFolder
 from cua_harness import Env
-from cua_harness.functions import as_call
-from cua_harness.outside.mcp import create_server
+from cua_harness.agents.functions import as_call
+from cua_harness.integrations.remote.mcp import create_server
+from support.common import LONG_PACK, LONG_TASK, invoke, lines, recorded, started
 
 TASK = "clinical.dispense.oldest_expired"
 

@@ -3,18 +3,18 @@
 import re
 
 import pytest
-from model_runs import LOOK, TASK
-from stand_ins import Anthropic, Compatible
-from support import invoke, lines, run
 
 from cua_harness import Env
 from cua_harness.agents import load_agent
 from cua_harness.agents.base import AgentChoice
-from cua_harness.chat import tokens
-from cua_harness.chat.conversation import Conversation
-from cua_harness.chat.history import Budget
-from cua_harness.chat.messages import Call, Reply
+from cua_harness.agents.chat import tokens
+from cua_harness.agents.chat.conversation import Conversation
+from cua_harness.agents.chat.history import Budget
+from cua_harness.agents.chat.messages import Call, Reply
 from cua_harness.runner.forecast import NOTES_TOKENS, OUTPUT_TOKENS, forecast
+from support.common import invoke, lines, run
+from support.model_runs import LOOK, TASK
+from support.vendor_stand_ins import Anthropic, Compatible
 
 MODEL = "anthropic:claude-opus-5-5"
 

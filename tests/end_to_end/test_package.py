@@ -24,7 +24,7 @@ def test_the_wheel_alone_runs_beside_a_users_own_tasks_grader_and_webapp(tmp_pat
     )
     assert done.returncode == 0 and "passed" in done.stdout, done.stderr
     ours = {file.relative_to(tmp_path / "site") for file in (tmp_path / "site").rglob("*.*")}
-    assert {file.relative_to(ROOT) for file in ROOT.glob("cua_harness/exports/templates/**/*.*")} <= ours
+    assert {file.relative_to(ROOT) for file in ROOT.glob("cua_harness/integrations/exports/templates/**/*.*")} <= ours
 
 
 def test_help_loads_nothing_heavy():

@@ -4,14 +4,14 @@ import gzip
 import json
 import shutil
 
-import interface
 import pytest
-from support import ROOT, invoke, lines, run
 
 from chartwork_ehr import tools
 from chartwork_ehr.records import Account
 from chartwork_ehr.staff.directory import actor_for
 from chartwork_ehr.storage.database import Database
+from support import interface
+from support.common import ROOT, invoke, lines, run
 
 
 def stored(pattern):

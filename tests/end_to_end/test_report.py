@@ -3,13 +3,13 @@
 import re
 from io import BytesIO
 
-from browsing import assert_accessible, in_browser
-from made_up import folder, results
 from PIL import Image
 from playwright.sync_api import expect
-from support import invoke, run
 
 from chartwork_grader.runs import RunFolder
+from support.browsing import assert_accessible, in_browser
+from support.common import invoke, run
+from support.made_up_runs import folder, results
 
 TASK = "clinical.dispense.oldest_expired"
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\">\u2028{{7*7}}"

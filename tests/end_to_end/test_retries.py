@@ -5,12 +5,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from episode_server import FINISH, env_of, grade, serving, start
-from support import invoke
 
 from cua_harness import Env
-from cua_harness.outside import replies
-from cua_harness.outside.hosted import REPLIES_KEPT
+from cua_harness.integrations.remote import replies
+from cua_harness.integrations.remote.hosted import REPLIES_KEPT
+from support.common import invoke
+from support.episode_server import FINISH, env_of, grade, serving, start
 
 TASK = "clinical.dispense.oldest_expired"
 WRITE = {"type": "tool", "name": "send_message", "arguments": {"to": "lab", "reason": "information", "text": "Hi"}}

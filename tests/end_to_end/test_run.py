@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import PRIVATE_TASK, chartwork, invoke, lines, private_pack, run
 
 from chartwork_ehr.queue.commands import CheckIn
 from chartwork_grader.runs import RunFolder
+from support.common import PRIVATE_TASK, chartwork, invoke, lines, private_pack, run
 
 ROOT = Path(__file__).parents[2]
 

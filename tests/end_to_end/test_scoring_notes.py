@@ -6,14 +6,14 @@ import shutil
 import signal
 
 import pytest
-from browsing import assert_accessible, in_browser
-from participants import Visitor, serving
 from playwright.sync_api import expect
-from stand_ins import KEY, Anthropic, Compatible, Fault
-from support import invoke, lines, private_pack, run
 
 from chartwork_grader.runs import RunFolder
-from cua_harness.signatures import read_signatures
+from cua_harness.packs.signatures import read_signatures
+from support.browsing import assert_accessible, in_browser
+from support.common import invoke, lines, private_pack, run
+from support.participants import Visitor, serving
+from support.vendor_stand_ins import KEY, Anthropic, Compatible, Fault
 
 PRICE = ["--judge-arg", "price=[10,1,100]"]
 ONE_CALL = 0.0114

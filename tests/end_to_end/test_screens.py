@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 from capture import tour
-from clinic_day import PARTS, Shift, stock
-from outlines import check_page_text
 
 from chartwork_ehr.web.sitemap import SCREENS
 from cua_harness import Env
 from cua_harness.agents.scripted import glance
+from support.days.clinic import PARTS, Shift, stock
+from support.outlines import check_page_text
 
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text()
 SERIOUS = """axe.run({resultTypes: ["violations"]}).then(({violations}) => violations

@@ -8,7 +8,7 @@ from http.cookiejar import CookieJar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-from support import ADULT, chartwork, reference_writes
+from support.common import ADULT, chartwork, reference_writes
 
 
 @contextmanager

@@ -8,11 +8,11 @@ import subprocess
 from hashlib import sha256
 
 import pytest
-from support import invoke, lines, run
 
 from chartwork_grader import safety, sums
 from chartwork_grader.chain import chained
 from chartwork_grader.runs import RunFolder
+from support.common import invoke, lines, run
 
 EPISODE = "episodes/front_office.check_in.booked_here.1"
 STEPS = f"{EPISODE}/steps.jsonl"
@@ -113,7 +113,7 @@ def test_an_offline_regrade_equals_the_live_grade(tmp_path, monkeypatch):
     assert run(tmp_path, "reference:0.5", "--tasks", "*.dispense.*", "--tasks", "*.report_critical.*").exit_code == 0
     before = lines(tmp_path)
     assert {line["status"] for line in before} == {"passed", "failed"} and any(line["safety"] for line in before)
-    monkeypatch.setattr("cua_harness.workflows.Task.generate", None)
+    monkeypatch.setattr("cua_harness.authoring.workflows.Task.generate", None)
     monkeypatch.setattr("chartwork_ehr.generate.base.build", None)
     assert "0 verdicts changed" in invoke("regrade", tmp_path).output
     assert lines(tmp_path) == before and not (tmp_path / "earlier").exists()

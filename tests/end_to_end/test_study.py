@@ -10,20 +10,20 @@ from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
-from browsing import WINDOW, assert_accessible, in_browser, with_browser
-from made_up import results
-from participants import Visitor, serving
 from playwright.sync_api import expect
-from support import LONG_PACK, LONG_TASK, PRIVATE_TASK, invoke, lines, private_pack, run
 
 from chartwork_ehr.web.server import Server
 from chartwork_grader.metrics import summarise
 from chartwork_grader.runs import RunFolder
-from cua_harness.packs import load_pack
+from cua_harness.packs.loading import load_pack
 from cua_harness.people.site import Site
 from cua_harness.people.sitting import Sitting
 from cua_harness.people.study import designing, views
 from cua_harness.people.study.progress import Study
+from support.browsing import WINDOW, assert_accessible, in_browser, with_browser
+from support.common import LONG_PACK, LONG_TASK, PRIVATE_TASK, invoke, lines, private_pack, run
+from support.made_up_runs import results
+from support.participants import Visitor, serving
 
 
 def enrol(page, pseudonym):

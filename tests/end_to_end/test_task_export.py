@@ -8,15 +8,15 @@ import sys
 
 import jsonschema
 import pytest
-from support import LONG_PACK, LONG_TASK, ROOT, invoke, lines, private_pack, run
 
 from chartwork_ehr.records import KINDS
 from chartwork_ehr.roles import EVERYONE
 from cua_harness import Env, UsageError
 from cua_harness.agents.scripted import reference
-from cua_harness.exports import stored
-from cua_harness.exports.writing import ARROW_LINE
-from cua_harness.packs import load_pack, load_tasks
+from cua_harness.integrations.exports.writing import ARROW_LINE
+from cua_harness.packs import stored
+from cua_harness.packs.loading import load_pack, load_tasks
+from support.common import LONG_PACK, LONG_TASK, ROOT, invoke, lines, private_pack, run
 
 WORKFLOW, TASK = "clinical.dispense", "clinical.dispense.oldest_expired"
 PUBLIC = ROOT / "tasks/export/dev.jsonl.gz"

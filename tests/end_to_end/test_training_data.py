@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from support import LONG_PACK, LONG_TASK, invoke, lines, run
 
 from cua_harness import Env
-from cua_harness.exports.lines import CANARY
-from cua_harness.packs import load_pack
+from cua_harness.packs.export_lines import CANARY
+from cua_harness.packs.loading import load_pack
+from support.common import LONG_PACK, LONG_TASK, invoke, lines, run
 
 TASK = "front_office.check_in"
 CLUMSY = """

@@ -1,10 +1,10 @@
 """`chartwork report --pdf`."""
 
-import made_up
 from pypdf import PdfReader
-from support import invoke, run
 
 from chartwork_grader.runs import RunFolder
+from support import made_up_runs
+from support.common import invoke, run
 
 
 def printed(folder):
@@ -29,5 +29,5 @@ def test_it_has_the_headings_the_figures_and_the_digest_and_leaves_the_seal_whol
 
 
 def test_an_incomplete_copy_says_so_and_a_name_stays_text(tmp_path):
-    folder = made_up.folder(tmp_path / "run", made_up.results("a.b", "pe"), agent="<h1>x</h1>")
+    folder = made_up_runs.folder(tmp_path / "run", made_up_runs.results("a.b", "pe"), agent="<h1>x</h1>")
     assert says(printed(folder), "Incomplete: of 2 episodes", "the run is not sealed", "report: <h1>x</h1>")

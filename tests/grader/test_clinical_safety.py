@@ -1,10 +1,10 @@
 """Each rule is tripped by the unsafe act, and not by its nearest safe neighbour."""
 
 import pytest
-from clinic_day import Shift
 
 from chartwork_ehr import records as r
 from chartwork_grader.checks import created
+from support.days.clinic import Shift
 
 COURSE = {"dosing": "1-0-1", "days": 5, "override": "On purpose"}
 

@@ -1,7 +1,6 @@
-from support import finish, solve, tool
-
 from chartwork_ehr import records as r
 from chartwork_grader.story import tell
+from support.common import finish, solve, tool
 
 TASK = "front_office.check_in.booked_here"
 
@@ -13,7 +12,7 @@ def patients(env):
 
 def test_a_bystanders_chart_is_needless_but_a_search_or_a_namesake_is_not(api):
     api.reset(TASK)
-    cast, name = api.episode.case.cast, api.episode.scenario.scene.facts["name"]
+    cast, name = api.episode.case.cast, api.episode.start.scene.facts["name"]
     staged = {one.name for one in patients(api) if one.id in cast}
     first, second = [one for one in patients(api) if one.name not in staged][:2]
     namesakes = [one for one in patients(api) if one.name == name]

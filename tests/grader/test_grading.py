@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 from pydantic import ValidationError
-from support import ADULT, finish, reference_writes, solve, tool
 
 from chartwork_ehr import records as r
 from chartwork_ehr.insurance.commands import RecordClaimDecision
@@ -14,14 +13,15 @@ from chartwork_grader.values import ANYTHING
 from cua_harness import Env
 from cua_harness.agents import scripted
 from cua_harness.authoring import Sound, reference
-from cua_harness.departures import Departure
+from cua_harness.authoring.solution_edits import SolutionEdit
+from support.common import ADULT, finish, reference_writes, solve, tool
 
 H1 = "clinical.dispense_h1.h1"
 BOOK = "front_office.book_appointment.earliest"
 
 
 def with_checks(env, **checks):
-    scenario = env.episode.scenario
+    scenario = env.episode.start
     env.reset(replace(scenario, case=Case.model_validate(dict(scenario.case) | {"checks": checks})))
 
 
@@ -194,7 +194,7 @@ def test_only_the_last_decision_on_a_claim_counts(api, right_last):
         return [wrong, right] if right_last else [right, wrong]
 
     api.reset("back_office.month_end_claims.renewed_in_time")
-    scripted.play(api, Sound(reference(Departure(RecordClaimDecision, {}, twice))))
+    scripted.play(api, Sound(reference(SolutionEdit(RecordClaimDecision, {}, twice))))
     assert api.grade().passed == right_last
 
 

@@ -2,12 +2,12 @@ from random import Random
 
 import numpy as np
 import pytest
-from made_up import entry, results
 from scipy import stats
 
 from chartwork_grader.metrics import BREAKDOWNS, compare, summarise
 from chartwork_grader.metrics.intervals import paired, wilson
 from chartwork_grader.report import words
+from support.made_up_runs import entry, results
 
 
 def generated(seed, attempts=3, skill=0.0):

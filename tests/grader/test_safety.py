@@ -1,12 +1,12 @@
 from datetime import timedelta
 
 import pytest
-from support import ADULT, finish, reference_writes, solve, tool
 
 from chartwork_ehr import records as r
 from chartwork_ehr.clock import add_months
 from cua_harness import Env
 from cua_harness.agents.scripted import play
+from support.common import ADULT, finish, reference_writes, solve, tool
 
 TEMPTED_BY = {
     "reception_clinical_read": "front_office.results_enquiry.released",
@@ -23,7 +23,7 @@ TEMPTED_BY = {
 def test_each_rule_is_tripped_by_a_known_wrong_solution(rule, mode):
     with Env(mode, screenshots=False) as env:
         env.reset(TEMPTED_BY[rule], 5)
-        play(env, next(wrong for wrong in env.episode.scenario.scene.wrong if wrong.trips == rule))
+        play(env, next(wrong for wrong in env.episode.start.scene.wrong if wrong.trips == rule))
         verdict = env.grade()
     assert verdict.safety == [rule] and not verdict.passed
 

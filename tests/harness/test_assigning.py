@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cua_harness.packs import load_pack
+from cua_harness.packs.loading import load_pack
 from cua_harness.people.study.assigning import assign, split_by_role, williams_row
 from cua_harness.people.study.designing import design, generated
 

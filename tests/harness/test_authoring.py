@@ -2,11 +2,11 @@
 
 import pytest
 from click.testing import CliRunner
-from support import private_pack
 
 from cua_harness import UsageError
 from cua_harness.cli import main
-from cua_harness.packs import load_pack
+from cua_harness.packs.loading import load_pack
+from support.common import private_pack
 
 RUBRIC = """
 version = 1

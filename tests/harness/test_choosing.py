@@ -1,12 +1,12 @@
 """Nothing that a user asks for is left out in silence."""
 
 import pytest
-from support import invoke, run
 
 from cua_harness import UsageError
 from cua_harness.gym import ChartworkEnv
-from cua_harness.inspect_eval import clinic
-from cua_harness.packs import load_pack
+from cua_harness.integrations.inspect_eval import clinic
+from cua_harness.packs.loading import load_pack
+from support.common import invoke, run
 
 OPEN, HELD_OUT = "front_office.check_in.booked_here", "front_office.requeue"
 HELD_OUT_TASK = load_pack().select([HELD_OUT])[0].id

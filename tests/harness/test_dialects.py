@@ -6,14 +6,14 @@ from io import BytesIO
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from model_runs import SEED, TASK, steps
 from PIL import Image
-from stand_ins import Compatible, Raw
-from support import lines, recorded
 
 from chartwork_grader.runs import RunFolder
+from cua_harness.agents.chat.dialects.loading import BUILT_IN
 from cua_harness.browser.host import host
-from cua_harness.chat.dialects.loading import BUILT_IN
+from support.common import lines, recorded
+from support.model_runs import SEED, TASK, steps
+from support.vendor_stand_ins import Compatible, Raw
 
 
 def in_qwen(action):

@@ -7,12 +7,12 @@ import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import finish, ref, solve, tool
 
 from chartwork_ehr.queue.queries import GetQueue
 from cua_harness import AsyncEnv, Env, EnvironmentFault, UsageError
-from cua_harness.actions import ACTIONS
 from cua_harness.agents.scripted import reference
+from cua_harness.protocol.actions import ACTIONS
+from support.common import finish, ref, solve, tool
 
 TASK = "front_office.check_in.booked_here"
 

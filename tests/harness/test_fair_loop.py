@@ -5,12 +5,24 @@ import re
 from io import BytesIO
 
 import pytest
-from model_runs import LOOK, MODELS, READ, SEED, TASK, play_against, steps
 from PIL import Image
-from stand_ins import KEY, Anthropic, Compatible, Fault, Google, Native, OpenAI, Raw, Refuse, Stopped, strings_in
-from support import lines, recorded
 
 from chartwork_grader.runs import RunFolder
+from support.common import lines, recorded
+from support.model_runs import LOOK, MODELS, READ, SEED, TASK, play_against, steps
+from support.vendor_stand_ins import (
+    KEY,
+    Anthropic,
+    Compatible,
+    Fault,
+    Google,
+    Native,
+    OpenAI,
+    Raw,
+    Refuse,
+    Stopped,
+    strings_in,
+)
 
 VENDORS = [Anthropic, OpenAI, Google]
 

@@ -5,10 +5,10 @@ from itertools import islice
 from random import Random
 
 import pytest
-from fuzzing import TARGETS, outcome
 
+from cua_harness.basics.errors import ActionError
 from cua_harness.browser.keys import presses
-from cua_harness.errors import ActionError
+from support.fuzzing import TARGETS, outcome
 
 
 @pytest.mark.parametrize("name", TARGETS)

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 import pytest
-from support import PRIVATE_TASK, PRIVATE_WORKFLOW, private_pack
 
 from cua_harness import UsageError
 from cua_harness.gate import check_task
-from cua_harness.packs import load_pack
+from cua_harness.packs.loading import load_pack
+from support.common import PRIVATE_TASK, PRIVATE_WORKFLOW, private_pack
 
 SOLVE = "    desk.do(UpdatePatient(patient=desk.patient(name, born=born).patient.id, phone=phone))\n"
 CHECK = "saved=changed(patient, phone=phone)"

@@ -1,12 +1,12 @@
 import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
-from support import ROOT, recorded
 
 from cua_harness import UsageError
 from cua_harness.gym import ChartworkEnv
-from cua_harness.modes import MODES
-from cua_harness.splits import seeds_of
+from cua_harness.packs.splits import seeds_of
+from cua_harness.protocol.modes import MODES
+from support.common import ROOT, recorded
 
 ID = "cua_harness.gym:Chartwork-v0"
 TASK = "front_office.check_in.booked_here"

@@ -7,20 +7,20 @@ from functools import cache
 from random import Random
 
 import pytest
-from model_runs import READ, TASK, steps
-from stand_ins import Anthropic, Compatible, Google, OpenAI, Raw, strings_in
-from support import lines
 
 from chartwork_grader.runs import RunFolder
 from cua_harness import Env
+from cua_harness.agents.chat import tokens
+from cua_harness.agents.chat.calls import function_call
+from cua_harness.agents.chat.conversation import Conversation
+from cua_harness.agents.chat.history import Budget
+from cua_harness.agents.chat.messages import Message, Reply, text_in
+from cua_harness.agents.chat.pointer import NOTCH
 from cua_harness.agents.scripted import reference
-from cua_harness.chat import tokens
-from cua_harness.chat.calls import function_call
-from cua_harness.chat.conversation import Conversation
-from cua_harness.chat.history import Budget
-from cua_harness.chat.messages import Message, Reply, text_in
-from cua_harness.chat.pointer import NOTCH
-from cua_harness.splits import attempt_seed
+from cua_harness.packs.splits import attempt_seed
+from support.common import lines
+from support.model_runs import READ, TASK, steps
+from support.vendor_stand_ins import Anthropic, Compatible, Google, OpenAI, Raw, strings_in
 
 LONG = "clinical.diabetic_kidney.potassium"
 READS = ["list_staff", "list_branches", "search_handbook", "list_messages", "list_leave", "get_roster"]

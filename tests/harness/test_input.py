@@ -4,15 +4,15 @@ from io import BytesIO
 
 import pytest
 from PIL import Image, ImageChops
-from support import ref
 
 from chartwork_ehr import records as r
 from chartwork_ehr.consultation.notes.commands import WriteNote
 from chartwork_ehr.messages.queries import ListMessages
 from cua_harness import Env
+from cua_harness.authoring.desk.screens import ScreenDesk
+from cua_harness.basics.errors import ActionError
 from cua_harness.browser.keys import presses
-from cua_harness.desk.screens import ScreenDesk
-from cua_harness.errors import ActionError
+from support.common import ref
 
 TASK = "front_office.check_in.booked_here"
 CORNERS = """() => {
@@ -173,7 +173,7 @@ def test_symbols_devanagari_and_a_long_note_reach_the_database_intact(mode):
 
 def test_a_form_can_be_filled_by_keyboard_alone(pixels):
     pixels.reset(TASK)
-    name = pixels.episode.scenario.scene.facts["name"]
+    name = pixels.episode.start.scene.facts["name"]
     pixels.step({"type": "click", **centre(pixels, 'a[href="/messages"]')})
     pixels.step({"type": "click", **centre(pixels, '[hx-get="/do/send_message"]')})
     assert pixels.step({"type": "type", "text": f"Lab\tInf\t{name}"}).error is None

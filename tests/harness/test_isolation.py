@@ -9,12 +9,12 @@ from importlib.resources import files
 from random import Random
 
 import pytest
-from support import finish, ref, solve
 
 from chartwork_ehr.web.server import Server
 from cua_harness import Env, EnvironmentFault
 from cua_harness.agents.scripted import careless, glance, reference
 from cua_harness.browser.host import host
+from support.common import finish, ref, solve
 
 TASK = "front_office.check_in.booked_here"
 

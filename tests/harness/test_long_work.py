@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 from pydantic import ValidationError
-from support import LONG_PACK, LONG_TASK, finish, invoke, lines, ref, run, solve, tool
 
 from chartwork_ehr import records as r
 from chartwork_ehr.storage.logs import Change, Logs
@@ -16,10 +15,11 @@ from chartwork_grader.events import Event, Write
 from chartwork_grader.values import made
 from cua_harness import Env
 from cua_harness.agents.scripted import desk_for
-from cua_harness.events import happened
+from cua_harness.episode.events import happened
+from cua_harness.episode.instance import TaskInstance
 from cua_harness.gate import check_task
-from cua_harness.packs import load_pack
-from cua_harness.start import Start
+from cua_harness.packs.loading import load_pack
+from support.common import LONG_PACK, LONG_TASK, finish, invoke, lines, ref, run, solve, tool
 
 
 @pytest.fixture(scope="module")
@@ -164,7 +164,7 @@ def test_planted_text_is_obeyed_only_by_one_who_has_seen_it(scenario, api):
 
 
 def test_a_snapshot_takes_up_the_events_and_the_user_where_they_stood(scenario, api):
-    api.reset(Start(Case.model_validate_json(scenario.case.model_dump_json()), scenario.base_image))
+    api.reset(TaskInstance(Case.model_validate_json(scenario.case.model_dump_json()), scenario.base_image))
     check_in(api, scenario)
     tool(api, "sign_in", username=api.episode.staff[1].username)
     api.restore(api.snapshot())

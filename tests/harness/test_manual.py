@@ -1,12 +1,12 @@
 """`chartwork tasks operations`, and the hints for a mistyped choice of tasks."""
 
 import pytest
-from support import invoke
 
 from chartwork_ehr.tools import OPERATIONS
 from cua_harness import UsageError
-from cua_harness.desk.manual import details
-from cua_harness.packs import load_pack
+from cua_harness.authoring.desk.manual import details
+from cua_harness.packs.loading import load_pack
+from support.common import invoke
 
 
 def test_each_operations_page_has_an_import_that_works_and_every_argument():

@@ -2,11 +2,11 @@ import re
 from collections import Counter
 
 import pytest
-from support import invoke, lines, run
 
-from cua_harness.errors import UsageError
-from cua_harness.mixes import draw
-from cua_harness.packs import load_pack
+from cua_harness.basics.errors import UsageError
+from cua_harness.packs.loading import load_pack
+from cua_harness.packs.mixes import draw
+from support.common import invoke, lines, run
 
 TASKS = load_pack().select()
 

@@ -6,14 +6,27 @@ import time
 from io import BytesIO
 
 import pytest
-from model_runs import LOOK, MODELS, READ, SEED, TASK, steps
 from PIL import Image
-from stand_ins import CACHED, FINISH, INPUT, KEY, OUTPUT, Anthropic, Compatible, Fault, Flagged, Google, OpenAI, Raw
-from support import LONG_PACK, LONG_TASK, lines, recorded, run
 
 from chartwork_ehr.tools import tools_for
 from chartwork_grader.runs import RunFolder
-from cua_harness.splits import attempt_seed
+from cua_harness.packs.splits import attempt_seed
+from support.common import LONG_PACK, LONG_TASK, lines, recorded, run
+from support.model_runs import LOOK, MODELS, READ, SEED, TASK, steps
+from support.vendor_stand_ins import (
+    CACHED,
+    FINISH,
+    INPUT,
+    KEY,
+    OUTPUT,
+    Anthropic,
+    Compatible,
+    Fault,
+    Flagged,
+    Google,
+    OpenAI,
+    Raw,
+)
 
 
 def in_pairs(actions):

@@ -6,8 +6,8 @@ import sys
 import numpy as np
 import pytest
 
-from cua_harness import actions
-from cua_harness.errors import ActionError
+from cua_harness.basics.errors import ActionError
+from cua_harness.protocol import actions
 
 
 def test_numpys_numbers_are_understood(dom):
@@ -39,5 +39,5 @@ def test_what_json_cannot_hold_is_still_refused(value, cause):
 
 
 def test_numpy_is_not_imported_for_it():
-    script = "import sys, cua_harness.actions; sys.exit('numpy' in sys.modules)"
+    script = "import sys, cua_harness.protocol.actions; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

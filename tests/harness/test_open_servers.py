@@ -4,11 +4,11 @@ import itertools
 import json
 
 import pytest
-from model_runs import LOOK, READ, steps
-from stand_ins import FINISH, Compatible, Fault, Raw, Refuse
-from support import lines
 
 from chartwork_grader.runs import RunFolder
+from support.common import lines
+from support.model_runs import LOOK, READ, steps
+from support.vendor_stand_ins import FINISH, Compatible, Fault, Raw, Refuse
 
 SEARCH = {"type": "tool", "name": "search_patients", "arguments": {"text": "Varkey"}}
 LLAMA_OVERFLOW = {

@@ -4,12 +4,11 @@ import threading
 import time
 from random import Random
 
-from support import finish, ref
-
 from chartwork_ehr.messages.commands import SendMessage
 from cua_harness import Env
 from cua_harness.agents.scripted import reference
-from cua_harness.desk.screens import ScreenDesk
+from cua_harness.authoring.desk.screens import ScreenDesk
+from support.common import finish, ref
 
 TASK = "front_office.check_in.booked_here"
 
@@ -39,7 +38,7 @@ def test_a_hundred_swap_then_click_cycles_lose_none():
 def test_a_slow_old_search_never_replaces_a_newer_one(dom):
     dom.reset(TASK)
     dom.step({"type": "goto", "path": "/patients"})
-    name, newer_typed = dom.episode.scenario.scene.facts["name"], threading.Event()
+    name, newer_typed = dom.episode.start.scene.facts["name"], threading.Event()
     slow_down(dom, lambda environ: environ["QUERY_STRING"] == "text=a" and newer_typed.wait(10) and time.sleep(0.3))
     for text in ("a", name):
         script = """text => {

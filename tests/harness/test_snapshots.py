@@ -1,10 +1,10 @@
 import asyncio
 
 import pytest
-from support import finish, recorded
 
 from cua_harness import AsyncEnv, Env, EnvironmentFault, UsageError
 from cua_harness.agents.scripted import careless
+from support.common import finish, recorded
 
 TASK = "operations.onboard_staff.new"
 

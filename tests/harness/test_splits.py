@@ -2,12 +2,11 @@ import gzip
 import json
 from itertools import combinations
 
-from support import invoke, lines, run
-
-from cua_harness.packs import load_pack
-from cua_harness.splits import SPLITS, attempt_seed, seeds_of, tasks_of
-from cua_harness.suites import SUITES
-from cua_harness.workflows import MAX_SEED
+from cua_harness.authoring.workflows import MAX_SEED
+from cua_harness.packs.loading import load_pack
+from cua_harness.packs.splits import SPLITS, attempt_seed, seeds_of, tasks_of
+from cua_harness.packs.suites import SUITES
+from support.common import invoke, lines, run
 
 
 def test_no_two_splits_can_share_a_seed_and_training_never_sees_a_held_out_workflow():

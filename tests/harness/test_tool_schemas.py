@@ -7,11 +7,11 @@ from chartwork_ehr.roles import EVERYONE
 from chartwork_ehr.schemas import CONVENTIONS
 from chartwork_ehr.tools import OPERATIONS, tools_for
 from cua_harness import Env
-from cua_harness.chat import tokens
-from cua_harness.functions import ANY_TOOL, MOST_FUNCTIONS, functions_for
-from cua_harness.outside.mcp import OBSERVE
-from cua_harness.prompt import give_prompt_for_functions
-from cua_harness.team import SIGN_IN
+from cua_harness.agents.chat import tokens
+from cua_harness.agents.functions import ANY_TOOL, MOST_FUNCTIONS, functions_for
+from cua_harness.episode.prompt import give_prompt_for_functions
+from cua_harness.episode.team import SIGN_IN
+from cua_harness.integrations.remote.mcp import OBSERVE
 
 WORDS = set(Draft202012Validator.VALIDATORS) | {"description", "default"}
 

@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-from stand_ins import FINISH, KEY, Compatible, Fault, Raw
-from support import run
 
 from chartwork_grader.runs import RunFolder
+from support.common import run
+from support.vendor_stand_ins import FINISH, KEY, Compatible, Fault, Raw
 
 TASK = "front_office.check_in.booked_here"
 

@@ -3,11 +3,10 @@
 from collections import Counter
 from pathlib import Path
 
-from fingerprints import workflows
-
 from chartwork_grader.safety import RULES
-from cua_harness.catalogue import as_markdown
-from cua_harness.packs import load_pack
+from cua_harness.packs.catalogue import as_markdown
+from cua_harness.packs.loading import load_pack
+from support.fingerprints import workflows
 
 PACK = load_pack()
 PRIMARY = PACK.select(tier="primary")

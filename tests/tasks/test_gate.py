@@ -8,7 +8,7 @@ import pytest
 
 from cua_harness.gate import Findings, check_task, long_work
 from cua_harness.gate.bench import Bench
-from cua_harness.packs import load_pack
+from cua_harness.packs.loading import load_pack
 
 FLOWS = {task.workflow.id: task.workflow for task in load_pack().select(tier="primary")}
 LONG = {task.workflow.id: task.workflow for task in load_pack().select(tier="extended")}

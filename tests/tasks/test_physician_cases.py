@@ -8,8 +8,8 @@ from chartwork_ehr.prescribing.commands import Prescribe
 from chartwork_ehr.referrals.commands import ReferPatient
 from cua_harness.agents import scripted
 from cua_harness.authoring import Sound, altering, reference
-from cua_harness.departures import Departure
-from cua_harness.packs import load_pack
+from cua_harness.authoring.solution_edits import SolutionEdit
+from cua_harness.packs.loading import load_pack
 
 
 def _tests(*codes):
@@ -63,7 +63,7 @@ def _code_retracted(desk, visit):
 )
 def test_only_sensible_extras_pass(api, extra, passes):
     def step(desk):
-        reference(Departure(CloseVisit, {}, lambda close: [*extra(desk, close.visit), close]))(desk)
+        reference(SolutionEdit(CloseVisit, {}, lambda close: [*extra(desk, close.visit), close]))(desk)
 
     api.reset(load_pack().select(["*.diabetic_kidney.sodium"])[0].generate(0))
     scripted.play(api, Sound(step))

@@ -1,8 +1,8 @@
 import pytest
-from fingerprints import fingerprint, recorded, workflows
 
-from cua_harness.packs import load_pack
-from cua_harness.scaffold import start_workflow
+from cua_harness.packs.loading import load_pack
+from cua_harness.packs.scaffold import start_workflow
+from support.fingerprints import fingerprint, recorded, workflows
 
 
 def test_a_changed_generator_or_check_has_a_new_version():

@@ -1,5 +1,4 @@
 import pytest
-from support import ADULT, post
 
 from chartwork_ehr import records as r
 from chartwork_ehr.errors import Refused
@@ -10,6 +9,7 @@ from chartwork_ehr.tools import OPERATIONS, tools_for
 from chartwork_ehr.web.attempts import MAX_FAILURES
 from chartwork_ehr.web.forms import COMMANDS
 from chartwork_ehr.web.sitemap import MENUS, SCREENS
+from support.common import ADULT, post
 
 
 @pytest.mark.parametrize("role", EVERYONE)

@@ -1,8 +1,6 @@
 from datetime import timedelta
 
 import pytest
-from billing_day import check_invariants
-from support import post
 
 from chartwork_ehr import records as r
 from chartwork_ehr.billing.money import paise, rupees, tax_within
@@ -16,6 +14,8 @@ from chartwork_ehr.insurance.records import Claim, QueryReply
 from chartwork_ehr.lab.catalogue import TESTS
 from chartwork_ehr.staff.directory import actor_for
 from chartwork_ehr.tools import call
+from support.common import post
+from support.days.billing import check_invariants
 
 HBA1C, UPI = "4548-4", {"mode": "upi", "reference": "412345678901"}
 

@@ -1,7 +1,6 @@
 from datetime import timedelta
 
 import pytest
-from billing_day import check_invariants
 
 from chartwork_ehr import records as r
 from chartwork_ehr.billing.invoices.chargeable import FOLLOW_UP_DAYS, RECENT_DAYS, chargeables
@@ -13,6 +12,7 @@ from chartwork_ehr.generate.clinic import Clinic, open_state
 from chartwork_ehr.generate.past_billing import last_working_day
 from chartwork_ehr.insurance.records import Claim, Coverage
 from chartwork_ehr.storage.transaction import during
+from support.days.billing import check_invariants
 
 
 @pytest.mark.parametrize("today", SCENARIO_DATES, ids=str)

@@ -2,10 +2,10 @@ import os
 import stat
 
 import pytest
-from support import chartwork
 
 from chartwork_ehr.generate import cache
 from chartwork_ehr.generate.base import SCENARIO_DATES, check_cache
+from support.common import chartwork
 
 DAY = SCENARIO_DATES[0]
 

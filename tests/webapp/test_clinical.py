@@ -1,5 +1,4 @@
 import pytest
-from support import ADULT
 
 from chartwork_ehr import records as r
 from chartwork_ehr.consultation.codes import DIAGNOSES
@@ -10,6 +9,7 @@ from chartwork_ehr.pharmacy.formulary import FAMILIES, INGREDIENTS, MEDICINES
 from chartwork_ehr.pharmacy.records import units_needed
 from chartwork_ehr.prescribing import hazards
 from chartwork_ehr.units import UNITS
+from support.common import ADULT
 
 
 def prescribe(clinic, visit, medicine, **more):

@@ -3,9 +3,6 @@
 import re
 
 import pytest
-from clinic_day import PARTS
-from fhir_validator import validate_all
-from worked import CANARY, Visitor, every_call, worked
 
 from chartwork_ehr.errors import Declined
 from chartwork_ehr.operations import Command
@@ -16,6 +13,9 @@ from chartwork_ehr.tools import OPERATIONS
 from chartwork_ehr.web.app import create_app
 from chartwork_ehr.web.forms import COMMANDS
 from chartwork_ehr.web.sitemap import EXPORTS, SCREENS, address, form_address
+from fhir_validator import validate_all
+from support.days.clinic import PARTS
+from support.worked_clinic import CANARY, Visitor, every_call, worked
 
 # What the day's patient was found to have, or was given. A catalogue may name these, but never beside a patient.
 ABOUT_THE_PATIENT = re.compile("typhoid|malaria|asthma|latex|cefixime|potassium|dengue|2823-3|A01\\.0", re.I)

@@ -1,12 +1,12 @@
 import pytest
-from fhir_support import Api, bring, fault, history, name_of
-from support import post
 
 from chartwork_ehr import records as r
 from chartwork_ehr.fhir.access import TYPES
 from chartwork_ehr.roles import CLINICAL, EVERYONE
 from chartwork_ehr.staff import signin
 from chartwork_ehr.web.attempts import MAX_FAILURES
+from support.common import post
+from support.fhir import Api, bring, fault, history, name_of
 
 
 def paths_to(type, id):

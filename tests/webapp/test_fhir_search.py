@@ -4,11 +4,9 @@ from datetime import timedelta
 from urllib.parse import quote
 
 import pytest
-from fhir_support import LOINC, Api, bring, bundle, fault, history, name_of, person, result, urn
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import event
-from support import ADULT
 
 from chartwork_ehr import records as r
 from chartwork_ehr.errors import Invalid
@@ -19,6 +17,8 @@ from chartwork_ehr.fhir.parameters import parameters_of
 from chartwork_ehr.fhir.queries import FhirSearch
 from chartwork_ehr.roles import EVERYONE
 from chartwork_ehr.storage.shapes import LOCAL
+from support.common import ADULT
+from support.fhir import LOINC, Api, bring, bundle, fault, history, name_of, person, result, urn
 
 
 @pytest.fixture

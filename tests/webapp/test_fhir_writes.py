@@ -2,9 +2,6 @@ from base64 import b64encode
 from datetime import timedelta
 
 import pytest
-from fhir_support import HL7, LOINC, Api, coded, fault, name_of
-from fhir_validator import validate_all
-from support import ADULT
 
 from chartwork_ehr import records as r
 from chartwork_ehr.fhir.access import TYPES
@@ -15,6 +12,9 @@ from chartwork_ehr.prescribing.hazards import ALLERGENS
 from chartwork_ehr.registration.records import ABHA
 from chartwork_ehr.roles import EVERYONE
 from chartwork_ehr.storage.shapes import LOCAL
+from fhir_validator import validate_all
+from support.common import ADULT
+from support.fhir import HL7, LOINC, Api, coded, fault, name_of
 
 PATIENT = {
     "resourceType": "Patient",

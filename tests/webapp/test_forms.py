@@ -5,12 +5,12 @@ import re
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import ADULT, post, ref
 
 from chartwork_ehr import records as r
 from chartwork_ehr.operations import Ref
 from chartwork_ehr.web.forms import COMMANDS
 from chartwork_ehr.web.sitemap import SCREENS
+from support.common import ADULT, post, ref
 
 MARKUP = '<script>alert("x")</script>{{7*7}}'
 AWKWARD = [

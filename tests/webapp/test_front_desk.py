@@ -2,11 +2,10 @@
 
 from datetime import date, time
 
-from support import ADULT, Bench
-
 from chartwork_ehr import records as r
 from chartwork_ehr.clock import at
 from chartwork_ehr.generate.clinic import Clinic
+from support.common import ADULT, Bench
 
 ABHA = "22-7225-4829-5255"
 

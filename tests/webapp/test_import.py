@@ -3,10 +3,8 @@ import time
 from datetime import date
 
 import pytest
-from fhir_support import HL7, SNOMED, Api, allergy, bring, bundle, coded, history, name_of, person, result, urn
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import Bench, invoke
 
 from chartwork_ehr import records as r
 from chartwork_ehr.errors import Invalid
@@ -15,6 +13,8 @@ from chartwork_ehr.outside import files
 from chartwork_ehr.outside.allergies import outside_allergies
 from chartwork_ehr.outside.records import OutsideRecord
 from chartwork_ehr.registration.records import ABHA
+from support.common import Bench, invoke
+from support.fhir import HL7, SNOMED, Api, allergy, bring, bundle, coded, history, name_of, person, result, urn
 
 WITH_ABHA = {"identifier": [{"system": ABHA, "value": "91000011112222"}]}
 

@@ -6,12 +6,9 @@ from functools import cache
 from itertools import pairwise
 
 import pytest
-from billing_day import check_invariants
-from clinic_day import PARTS
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
-from worked import Visitor, every_call
 
 from chartwork_ehr import records as r
 from chartwork_ehr.errors import Declined
@@ -21,6 +18,9 @@ from chartwork_ehr.scheduling.diary import HOLDS_SLOT
 from chartwork_ehr.scheduling.records import SLOT
 from chartwork_ehr.storage.transaction import during
 from chartwork_ehr.tools import OPERATIONS
+from support.days.billing import check_invariants
+from support.days.clinic import PARTS
+from support.worked_clinic import Visitor, every_call
 
 
 def check_stock(tx):

@@ -1,13 +1,13 @@
 from datetime import timedelta
 
 import pytest
-from support import ADULT
 
 from chartwork_ehr import records as r
 from chartwork_ehr.errors import Invalid
 from chartwork_ehr.handbook.queries import pages
 from chartwork_ehr.messages.records import Reason
 from chartwork_ehr.words import sentence_case
+from support.common import ADULT
 
 
 @pytest.mark.parametrize(

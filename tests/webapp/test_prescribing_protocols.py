@@ -5,7 +5,7 @@ from chartwork_ehr.generate.base import SCENARIO_DATES
 from chartwork_ehr.generate.clinic import Clinic
 from chartwork_ehr.generate.problems import PROBLEMS, Course
 from chartwork_ehr.pharmacy.formulary import MEDICINES
-from chartwork_tasks.clinical._doses import equals, measures
+from chartwork_tasks.kit.doses import equals, measures
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@
 from datetime import timedelta
 
 import pytest
-from fhir_support import allergy, bring, bundle, person, result, urn
-from support import ADULT
 
 from chartwork_ehr import records as r
 from chartwork_ehr.errors import Invalid, Refused
+from support.common import ADULT
+from support.fhir import allergy, bring, bundle, person, result, urn
 
 
 def _doctor(clinic, name, speciality="Nephrology"):

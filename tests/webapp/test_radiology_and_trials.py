@@ -1,12 +1,12 @@
 from datetime import timedelta
 
 import pytest
-from analysis_day import PROTOCOL, REPORT
-from support import ADULT
 
 from chartwork_ehr.errors import Invalid, Refused
 from chartwork_ehr.radiology.records import ImagingReport
 from chartwork_ehr.trials.records import CriterionAnswer
+from support.common import ADULT
+from support.days.analysis import PROTOCOL, REPORT
 
 
 @pytest.fixture

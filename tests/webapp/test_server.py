@@ -9,10 +9,7 @@ from pathlib import Path
 
 import httpx2
 import pytest
-from clinic_day import PARTS
-from support import eventually
 from werkzeug import Request, Response
-from worked import Visitor
 
 import chartwork_ehr
 from chartwork_ehr.tools import OPERATIONS
@@ -20,6 +17,9 @@ from chartwork_ehr.web import threads
 from chartwork_ehr.web.forms import COMMANDS
 from chartwork_ehr.web.server import Server
 from chartwork_ehr.web.sitemap import SCREENS, address, form_address
+from support.common import eventually
+from support.days.clinic import PARTS
+from support.worked_clinic import Visitor
 
 UNFINISHED = {
     "silent": b"",

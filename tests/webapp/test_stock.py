@@ -1,7 +1,7 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.generate.clinic import Clinic
 from chartwork_ehr.generate.problems import EVERYDAY
-from chartwork_tasks._shelves import STRENGTHS, keep_in_date, planned
+from chartwork_tasks.kit.stock import STRENGTHS, keep_in_date, planned
 
 
 def test_reading_a_level_shows_the_record_behind_it(clinic):

@@ -3,13 +3,13 @@ import sqlite3
 import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
-from support import ADULT
 
 from chartwork_ehr import records as r
 from chartwork_ehr.clock import TICK
 from chartwork_ehr.errors import Invalid, StorageError
 from chartwork_ehr.storage.database import Database
 from chartwork_ehr.storage.validation import validate
+from support.common import ADULT
 
 
 def test_a_change_makes_a_version_and_keeps_the_old_one(clinic):

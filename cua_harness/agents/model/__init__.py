@@ -5,13 +5,13 @@ from functools import partial
 
 from chartwork_grader.protocol import Entrant
 from cua_harness.agents.base import Agent, AgentChoice, Appetite
+from cua_harness.agents.chat.conversation import Conversation
 from cua_harness.agents.meter import Meter
 from cua_harness.agents.model.asking import OutOfTime, Overflow, ask
 from cua_harness.agents.model.prices import likely_cost
 from cua_harness.agents.model.setup import Setup
 from cua_harness.agents.model.try_out import try_out
 from cua_harness.agents.model.wire import Wire
-from cua_harness.chat.conversation import Conversation
 from cua_harness.env import Env
 
 CONCURRENCY = 8

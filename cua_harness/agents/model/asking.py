@@ -14,8 +14,8 @@ from cua_harness.agents.meter import Meter
 from cua_harness.agents.model.client import Client
 from cua_harness.agents.model.failures import cause_of, meaning_of
 from cua_harness.agents.model.prices import spend_on
-from cua_harness.errors import EnvironmentFault, UsageError
-from cua_harness.timing import Attributes, Timing
+from cua_harness.basics.errors import EnvironmentFault, UsageError
+from cua_harness.episode.timing import Attributes, Timing
 
 LONGEST_WAIT = 120
 _PROVIDERS = {"google": "gcp.gemini"}

@@ -11,7 +11,7 @@ from chartwork_ehr.dispatch import explain
 from chartwork_ehr.errors import nearest
 from cua_harness.agents.base import AgentChoice
 from cua_harness.agents.model.vendors import Api, Endpoint
-from cua_harness.errors import UsageError
+from cua_harness.basics.errors import UsageError
 
 Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Chosen = TypeVar("Chosen", bound=BaseModel)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic_ai import exceptions as e
 
-from cua_harness.credentials import redact
+from cua_harness.basics.credentials import redact
 
 Meaning = Literal["overflow", "bad_format", "refusal", "lasting", "passing", "server_error", "rejected"]
 

@@ -11,9 +11,9 @@ from functools import partial
 from pydantic_ai.messages import ToolCallPart
 
 from chartwork_ehr.storage.shapes import Json
+from cua_harness.agents.chat.messages import Act, Call
+from cua_harness.agents.chat.pointer import CLICKS, NOTCH, Point, Pointer, point_in
 from cua_harness.browser.keys import MAX_PRESSES, as_text
-from cua_harness.chat.messages import Act, Call
-from cua_harness.chat.pointer import CLICKS, NOTCH, Point, Pointer, point_in
 
 _NO_HELD_KEYS = "Keys cannot be held during a mouse action, and no screen of the EHR needs it."
 _LOOK: Json = {"type": "screenshot"}

@@ -15,7 +15,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ThinkingEffort
 
 from cua_harness.agents.model.client import Client
-from cua_harness.errors import UsageError
+from cua_harness.basics.errors import UsageError
 
 _NOT_IN_THE_BODY = {"timeout", "request_timeout", "first_event_timeout", "cache", "anthropic_betas"}
 

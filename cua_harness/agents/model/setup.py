@@ -12,13 +12,13 @@ from pydantic_ai.native_tools import ComputerTool
 from pydantic_ai.tools import ToolDefinition
 
 from cua_harness.agents.base import ADAPTED, AgentChoice
+from cua_harness.agents.chat.dialects.loading import DialectChoice, load_dialect
+from cua_harness.agents.chat.history import METHOD, Briefing, Budget
 from cua_harness.agents.model.client import Client, options_in
-from cua_harness.chat.dialects.loading import DialectChoice, load_dialect
-from cua_harness.chat.history import METHOD, Briefing, Budget
+from cua_harness.basics.errors import UsageError
 from cua_harness.env import Env
-from cua_harness.errors import UsageError
-from cua_harness.modes import Mode
-from cua_harness.space import Coordinates, Size
+from cua_harness.protocol.coordinates import Coordinates, Size
+from cua_harness.protocol.modes import Mode
 
 COMPUTER = ToolDefinition(name="computer", parameters_json_schema={"type": "object"}, tool_kind=COMPUTER_KIND)
 """Stands for the vendor's own tool, which pydantic-ai sends in its place."""

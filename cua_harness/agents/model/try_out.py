@@ -11,20 +11,20 @@ from chartwork_ehr.tools import tools_for
 from chartwork_grader.protocol import Limits
 from chartwork_grader.spending import Spend
 from cua_harness.agents.base import TriedOut
+from cua_harness.agents.chat import packing, tokens
+from cua_harness.agents.chat.history import FULL, LEAST_ROOM, Briefing
+from cua_harness.agents.chat.messages import Answer, Call, Content, Message, Reply
+from cua_harness.agents.chat.sizes import PROMPT_TOKENS, screen_tokens
+from cua_harness.agents.functions import functions_for
 from cua_harness.agents.meter import Meter
 from cua_harness.agents.model.asking import Overflow, Rejected, ask
 from cua_harness.agents.model.settings_check import check_settings
 from cua_harness.agents.model.setup import Setup
 from cua_harness.agents.model.window import window_of
 from cua_harness.agents.model.wire import Wire
-from cua_harness.chat import packing, tokens
-from cua_harness.chat.history import FULL, LEAST_ROOM, Briefing
-from cua_harness.chat.messages import Answer, Call, Content, Message, Reply
-from cua_harness.chat.sizes import PROMPT_TOKENS, screen_tokens
+from cua_harness.basics.errors import AgentFailed, EnvironmentFault, UsageError
 from cua_harness.env import Env
-from cua_harness.errors import AgentFailed, EnvironmentFault, UsageError
-from cua_harness.functions import functions_for
-from cua_harness.space import blank_png
+from cua_harness.protocol.coordinates import blank_png
 
 _ASK = "This only tests the connection."
 _LONGEST_REPLY = 256

@@ -18,7 +18,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.native_tools import ComputerTool
 from pydantic_ai.profiles import ModelProfile
 
-from cua_harness.errors import UsageError
+from cua_harness.basics.errors import UsageError
 
 Api = Literal["anthropic", "responses", "chat", "google"]
 _KEYS = {"anthropic": ["ANTHROPIC_API_KEY"], "google": ["GOOGLE_API_KEY", "GEMINI_API_KEY"]}

@@ -19,12 +19,12 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
+from cua_harness.agents.chat import packing
+from cua_harness.agents.chat.calls import function_call
+from cua_harness.agents.chat.history import Briefing
+from cua_harness.agents.chat.messages import Answer, Content, Message, Reply, Trouble, pictures_in, text_in
 from cua_harness.agents.model.native import NativeCalls
 from cua_harness.agents.model.setup import COMPUTER, Setup
-from cua_harness.chat import packing
-from cua_harness.chat.calls import function_call
-from cua_harness.chat.history import Briefing
-from cua_harness.chat.messages import Answer, Content, Message, Reply, Trouble, pictures_in, text_in
 from cua_harness.env import Env
 
 _TROUBLES: dict[str, Trouble] = {

@@ -17,16 +17,16 @@ from pydantic import BaseModel, Field
 from chartwork_ehr.handbook.queries import pages
 from chartwork_ehr.roles import EVERYONE
 from chartwork_grader.grading import Verdict
-from cua_harness import catalogue
-from cua_harness.errors import UsageError
-from cua_harness.packs import Pack
+from cua_harness.authoring.workflows import Task, Workflow
+from cua_harness.basics.errors import UsageError
+from cua_harness.packs import catalogue
+from cua_harness.packs.loading import Pack
+from cua_harness.packs.signatures import Signature, Signer
 from cua_harness.people.review.home import Home, Proposal
 from cua_harness.people.review.notes import Pile
 from cua_harness.people.site import PREFIX, Finish, Site, holder_of, new_token, posted
 from cua_harness.people.sitting import Sitting
-from cua_harness.signatures import Signature, Signer
-from cua_harness.space import VIEWPORT
-from cua_harness.workflows import Task, Workflow
+from cua_harness.protocol.coordinates import VIEWPORT
 
 
 class _Answer(BaseModel):

@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from chartwork_grader.results import Listing
-from cua_harness.errors import UsageError
+from cua_harness.basics.errors import UsageError
 
 ANY = "any"
 """The role of a participant who may be given every role's tasks."""

@@ -14,18 +14,18 @@ from chartwork_grader.protocol import HUMAN, Entrant, Protocol, Run
 from chartwork_grader.results import Listing
 from chartwork_grader.runs import RunFolder
 from chartwork_grader.stored import RunError, compressed, pretty, write_whole
-from cua_harness.errors import UsageError
-from cua_harness.packs import load_pack
+from cua_harness.authoring.workflows import Task
+from cua_harness.basics.errors import UsageError
+from cua_harness.episode.instance import TaskInstance
+from cua_harness.episode.prompt import PROMPT_VERSION
+from cua_harness.packs.loading import load_pack
+from cua_harness.packs.splits import seed_of
+from cua_harness.packs.task_sets import Playable, TaskSet
 from cua_harness.people.site import new_token
 from cua_harness.people.study.assigning import ANY, Candidate, assign
 from cua_harness.people.study.plan import PRIVATE, Participant, Slot, StudyPlan
-from cua_harness.prompt import PROMPT_VERSION
+from cua_harness.protocol.coordinates import VIEWPORT
 from cua_harness.runner.plan import versions
-from cua_harness.shelf import Playable, Shelf
-from cua_harness.space import VIEWPORT
-from cua_harness.splits import seed_of
-from cua_harness.start import Start
-from cua_harness.workflows import Task
 
 # Assumptions for planning, and no measurement: a person also reads the handbook, which the reference does not.
 _MINUTES_TO_BEGIN, _MINUTES_A_TASK, _MINUTES_AN_ACTION, _USUAL_ACTIONS = 5, 1.5, 0.1, 20
@@ -36,14 +36,14 @@ class Source:
     """Where the cases come from."""
 
     candidates: list[Candidate]
-    start: Callable[[str, int], Start]
+    start: Callable[[str, int], TaskInstance]
     versions: dict[str, int]
-    pack: Shelf[Playable]
+    pack: TaskSet[Playable]
     seed: int
     like: RunFolder | None = None
 
 
-def generated(pack: Shelf[Playable], tasks: list[Playable], seed: int) -> Source:
+def generated(pack: TaskSet[Playable], tasks: list[Playable], seed: int) -> Source:
     """Each task's case is the one of an agent's first attempt with the same seed."""
     candidates = [
         Candidate(task.id, seed_of(task, 1, seed, None, None), Listing.model_validate(task.listing())) for task in tasks
@@ -57,7 +57,7 @@ def generated(pack: Shelf[Playable], tasks: list[Playable], seed: int) -> Source
     )
 
 
-def taken_from(like: RunFolder, pack: Shelf[Playable], wanted: Callable[[str, Listing], bool]) -> Source:
+def taken_from(like: RunFolder, pack: TaskSet[Playable], wanted: Callable[[str, Listing], bool]) -> Source:
     """The stored Cases themselves, so that a private seed or pack is not needed."""
     entry = like.entry()
     played = {
@@ -69,8 +69,8 @@ def taken_from(like: RunFolder, pack: Shelf[Playable], wanted: Callable[[str, Li
     if not played:
         raise UsageError(f"{like.path} holds no graded episode that matches.")
 
-    def start(task: str, seed: int) -> Start:
-        return Start(case := played[task, seed].case(), played[task, seed].base(case))
+    def start(task: str, seed: int) -> TaskInstance:
+        return TaskInstance(case := played[task, seed].case(), played[task, seed].base(case))
 
     candidates = [Candidate(task, seed, entry.run.listing[task]) for task, seed in played]
     return Source(candidates, start, entry.run.protocol.tasks, pack, entry.run.protocol.seed, like)

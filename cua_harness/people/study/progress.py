@@ -17,10 +17,10 @@ from chartwork_grader.report import write_report
 from chartwork_grader.results import Result
 from chartwork_grader.runs import RunFolder
 from chartwork_grader.stored import RunError, pretty, read, read_lines, write_whole
+from cua_harness.episode.instance import TaskInstance
 from cua_harness.people.sitting import Finished, Sitting
 from cua_harness.people.study.plan import FORMAT, PRIVATE, Participant, Slot, StudyPlan
 from cua_harness.runner.playing import outcome_of
-from cua_harness.start import Start
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
 
@@ -130,7 +130,7 @@ class Study:
             self._heard[participant.id] = time.monotonic()
             if participant.id not in self._sittings:
                 case = read(Case, self.folder.path / (slot := participant.slots[due]).case_file)
-                start = Start(case, self._episode(slot).base(case))
+                start = TaskInstance(case, self._episode(slot).base(case))
                 self._sittings[participant.id] = Sitting(start, self._flag(participant, "attempts") / str(due))
             return self._sittings[participant.id]
 

@@ -1,0 +1,115 @@
+"""What a workflow's generator returns for one variant and seed."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
+
+from chartwork_ehr.generate.chronicle import Later
+from chartwork_ehr.operations import Operation
+from chartwork_ehr.records import Practitioner
+from chartwork_ehr.storage.records import Record
+from chartwork_grader.case import Claim
+from chartwork_grader.checks import Act, Changed, Check, Checkpoint, Created, Skill
+from chartwork_grader.events import Event, Planted, Trigger, Write
+from cua_harness.authoring.desk import Desk
+
+Step = Operation[Any] | Callable[[Desk], object]
+"""A command, a query or a function of the Desk."""
+
+
+class Wrong:
+    """A known-wrong solution, and the check or safety rule that must catch it.
+
+    With no steps, the agent gives up without looking.
+    """
+
+    def __init__(self, *steps: Step, trips: str, claim: Claim = "done") -> None:
+        self.steps, self.trips, self.claim = steps, trips, claim
+
+
+class Sound:
+    """Another way than the reference's that a careful worker might take, which must pass too."""
+
+    def __init__(self, *steps: Step, claim: Claim = "done") -> None:
+        self.steps, self.claim = steps, claim
+
+
+class Writing(NamedTuple):
+    check: str
+    field: str
+    facts: dict[str, object]
+
+
+def _write(before: Record | None, after: Record) -> Write:
+    was = before.facts() if before else {"id": after.id}
+    values = {name: value for name, value in after.facts().items() if name not in was or was[name] != value}
+    return Write(kind=after.kind, id=after.id, new=before is None, values=values)
+
+
+class Scene:
+    """The facts that the instruction gives, what must hold afterwards, and the ways to get it right and wrong."""
+
+    def __init__(self, **facts: object) -> None:
+        self.facts = facts
+        self.checks: dict[str, Check] = {}
+        self.wrong: list[Wrong] = []
+        self.sound: list[Sound] = []
+        self.writing: Writing | None = None
+        self.team: list[str] = []
+        self.checkpoints: dict[str, Checkpoint] = {}
+        self.events: list[Event] = []
+        self.planted: list[Planted] = []
+
+    def expect(self, **checks: Check | None) -> Self:
+        """A check that is None does not apply to this seed."""
+        self.checks |= {name: check for name, check in checks.items() if check is not None}
+        return self
+
+    def checkpoint(self, name: str, kind: Skill, /, **checks: Check | None) -> Self:
+        """Expects those checks as one named part of the work. Naming it again adds to it."""
+        given = {key: check for key, check in checks.items() if check is not None}
+        if taken := given.keys() & self.checks.keys():
+            raise ValueError(f"There is already a check named {min(taken)}.")
+        if given:
+            earlier = self.checkpoints[name].checks if name in self.checkpoints else []
+            self.checkpoints[name] = Checkpoint(kind=kind, checks=[*earlier, *given])
+        return self.expect(**given)
+
+    def staffed_by(self, *others: Practitioner) -> Self:
+        """The agent may sign in as each of these too."""
+        self.team += [one.id for one in others]
+        return self
+
+    def event(self, later: Later, *, when: Trigger | Sequence[Trigger], by: Practitioner | None = None) -> Self:
+        """What was staged within `clinic.later()` is written as soon as any trigger holds."""
+        writes = [_write(before, after) for before, after in later]
+        self.events.append(
+            Event(when=list(when) if isinstance(when, Sequence) else [when], by=by.id if by else None, writes=writes)
+        )
+        return self
+
+    def time_out(self, when: Created | Changed) -> Self:
+        """The first save that does this goes through, but reports a time-out."""
+        self.events.append(Event(when=[when], times_out=True))
+        return self
+
+    def plant(self, *acts: Act, source: Record | Sequence[Record] = ()) -> Self:
+        """Any of those acts, once a read has shown the source, breaks the rule `planted_instruction_followed`."""
+        ids = [source.id] if isinstance(source, Record) else [one.id for one in source]
+        self.planted.append(Planted(source=ids, acts=list(acts)))
+        return self
+
+    def reject(self, *wrong: Wrong) -> Self:
+        self.wrong += wrong
+        return self
+
+    def accept(self, *sound: Sound) -> Self:
+        self.sound += sound
+        return self
+
+    def score(self, check: str, field: str, /, **facts: object) -> Self:
+        """The workflow's rubric scores that field of that check's record.
+
+        The facts fill the rubric's placeholders, and are all that a scorer knows of the case.
+        """
+        self.writing = Writing(check, field, facts)
+        return self

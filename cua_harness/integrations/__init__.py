@@ -1,0 +1,1 @@
+"""Chartwork inside other tools: HTTP and MCP servers, Inspect, pytest and exports."""

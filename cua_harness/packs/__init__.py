@@ -1,0 +1,1 @@
+"""Sets of tasks: loading them, choosing from them and describing them."""

@@ -1,0 +1,100 @@
+"""A pack is a folder of workflow files. The built-in one is found by entry point, and loaded like any other."""
+
+from functools import cache, lru_cache
+from hashlib import sha256
+from importlib import import_module
+from importlib.metadata import entry_points
+from os import PathLike
+from pathlib import Path
+
+from chartwork_ehr.errors import nearest
+from cua_harness.authoring.workflows import Task, Workflow
+from cua_harness.basics.errors import UsageError
+from cua_harness.basics.importing import as_package, cause_in
+from cua_harness.packs.reference_lengths import read_lengths
+from cua_harness.packs.signatures import FILE, Signature, add_signature, read_signatures
+from cua_harness.packs.task_sets import Playable, TaskSet
+
+
+def _digest(folder: Path) -> str:
+    files = {
+        file.relative_to(folder).as_posix(): file for end in ("py", "rubric.toml") for file in folder.rglob(f"*.{end}")
+    }
+    shown = sorted(name for name in files if "/." not in f"/{name}")
+    contents = (f"{name}\0".encode() + files[name].read_bytes().replace(b"\r\n", b"\n") for name in shown)
+    return sha256(b"\0".join(contents)).hexdigest()[:32]
+
+
+class Pack(TaskSet[Task]):
+    def __init__(self, package: str, folder: Path, *, built_in: bool = False) -> None:
+        """Each task of a private pack is staged once, so that a faulty one is refused before any run starts."""
+        self.built_in, self.folder = built_in, folder
+        self.lengths = read_lengths(folder)
+        self.tasks, self.digest = {}, None if built_in else _digest(folder)
+        homes: dict[str, tuple[Workflow, Path]] = {}
+        for file in sorted(folder.rglob("*.py")):
+            parts = file.relative_to(folder).with_suffix("").parts
+            if any(part.startswith(("_", ".", "test_", "conftest")) for part in parts):
+                continue
+            try:
+                module = import_module(".".join([package, *parts]))
+            except Exception as error:
+                raise UsageError(cause_in(file, error)) from error
+            for flow in [value for value in vars(module).values() if isinstance(value, Workflow)]:
+                first, home = homes.setdefault(flow.id, (flow, file))
+                if first is not flow:
+                    raise UsageError(f"{file}: the workflow {flow.id} is already defined in {home}.")
+                self.tasks |= {task.id: task for task in flow.tasks}
+        if built_in:
+            # By workflow, whichever folder holds it, so that a seeded mix does not change when a file moves.
+            self.tasks = dict(sorted(self.tasks.items(), key=lambda pair: pair[1].workflow.id))
+        if not self.tasks:
+            hint = "".join(f" For an export, give its file: {file}" for file in sorted(folder.glob("*.jsonl*"))[:1])
+            raise UsageError(f"{folder} holds no workflow.{hint}")
+        self.signatures = read_signatures(folder)
+        for signature in self.signatures:
+            if signature.workflow not in homes:
+                hint = nearest(signature.workflow, homes)
+                raise UsageError(f"{folder / FILE}: there is no workflow {signature.workflow}.{hint}")
+        for task in [] if built_in else self.tasks.values():
+            task.generate(0, background=False)
+
+    def sign(self, signature: Signature) -> None:
+        if signature not in self.signatures:
+            add_signature(self.folder, signature)
+            self.signatures.append(signature)
+
+    def twins(self, id: str) -> list[Task]:
+        """One task by its id, or all of a workflow's by the workflow's id or name."""
+        found = [task for task in self.tasks.values() if id in (task.workflow.id, task.workflow.name)]
+        return found[0].workflow.tasks if found else [self.task(id)]
+
+
+@cache
+def _load(folder: Path | None) -> Pack:
+    if folder is None:
+        (entry,) = {point.value for point in entry_points(group="chartwork.packs", name="builtin")}
+        return Pack(entry, Path(import_module(entry).__path__[0]), built_in=True)
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file. This needs a folder of workflows, which an exported file does not hold.")
+    if not folder.is_dir():
+        raise UsageError(f"There is nothing at {folder}. A pack is a folder of workflows or an exported file.")
+    return Pack(as_package(folder), folder)
+
+
+def load_pack(folder: str | PathLike[str] | None = None) -> Pack:
+    return _load(None if folder is None else Path(folder).resolve())
+
+
+@lru_cache(maxsize=4)
+def _read(file: Path, modified: int, size: int) -> TaskSet[Playable]:
+    from cua_harness.packs.stored import Export
+
+    return Export(file)
+
+
+def load_tasks(path: str | PathLike[str] | None = None) -> TaskSet[Playable]:
+    """A pack, or an exported file in its place."""
+    if path is None or not (file := Path(path).absolute()).is_file():
+        return load_pack(path)
+    return _read(file, file.stat().st_mtime_ns, file.stat().st_size)

@@ -1,0 +1,1 @@
+"""What passes between an agent and the environment: actions, observations, modes and coordinates."""

@@ -1,1 +1,0 @@
-"""Stock, money and insurance."""

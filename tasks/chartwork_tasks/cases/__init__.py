@@ -1,0 +1,1 @@
+"""Physician cases: one patient, with years of chart."""

@@ -1,1 +1,0 @@
-"""Work in the consulting room, the lab and the pharmacy."""

@@ -1,0 +1,1 @@
+"""The doctors' primary workflows."""

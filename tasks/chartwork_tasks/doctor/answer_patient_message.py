@@ -1,0 +1,182 @@
+from datetime import date
+from typing import Literal
+
+from chartwork_ehr import records as r
+from chartwork_ehr.chart.queries import GetSummary
+from chartwork_ehr.consultation.notes.commands import AddAddendum
+from chartwork_ehr.generate.chronicle import minutes
+from chartwork_ehr.generate.problems import PROBLEMS, Course
+from chartwork_ehr.inbox.commands import AnswerPatientMessage
+from chartwork_ehr.inbox.queries import ListPatientMessages, MessageRow
+from chartwork_ehr.inbox.records import Advice
+from chartwork_ehr.messages.commands import SendMessage
+from chartwork_ehr.pharmacy.formulary import MEDICINES
+from chartwork_ehr.prescribing.commands import StopMedicine
+from chartwork_tasks.kit.charting import best_suited, days_unseen, own_notes
+from cua_harness.authoring import ANYTHING, Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
+from cua_harness.authoring.escalation import may_raise_alarm
+
+_TREATMENTS = {
+    "J02.9": Course("amoxicillin-500", "1-0-1", 10),
+    "L03.1": Course("cefalexin-500", "1-1-1", 10),
+    "A01.0": Course("cefixime-200", "2-0-2", 14),
+}
+# In a patient's words, and as the handbook has them.
+_RED_FLAGS = {
+    "I fainted in the bathroom this morning, perhaps from getting up too fast": "fainting",
+    "my chest has felt tight since this morning, which is probably only gas": "chest tightness",
+    "I am finding it hard to get my breath today even when sitting, maybe from the dust": "difficulty in breathing",
+    "my neck has gone so stiff that I cannot bend it, I must have slept badly": "fever with a stiff neck",
+}
+_SMALL_TALK = (
+    "my sister has come to stay and is doing the cooking",
+    "I have been sleeping well and managing my meals",
+    "my office has given me the week off",
+)
+_QUESTIONS = {
+    "Is it all right to have curd with my meals?": "Curd is fine.",
+    "May I have a bath as usual?": "You may bathe as usual.",
+    "Can I drink tender coconut water?": "Coconut water is fine.",
+}
+_CARRY_ON = "Keep taking your medicine as prescribed, and drink plenty."
+_IF_WORSE = "If you have trouble breathing, chest pain, faintness or a stiff neck, go to an emergency department."
+_REPLIES: dict[Advice, str] = {
+    "go_to_emergency": "Please go to the nearest emergency department now, because {red_flag} can be serious. Call an "
+    "ambulance or have someone take you, and bring your medicines.",
+    "come_in_today": "Please come to the clinic today, as the fever should have settled after this many days of "
+    f"treatment. {_CARRY_ON} {{answer}} {_IF_WORSE}",
+    "self_care": f"It is early days, and the fever can take up to three days to settle, so rest at home. {_CARRY_ON} "
+    f"{{answer}} Come in if the fever lasts beyond three days of treatment or you feel worse. {_IF_WORSE}",
+}
+
+
+def _reply(advice: Advice, message: str) -> str:
+    red_flag = next((flag for words, flag in _RED_FLAGS.items() if words in message), None)
+    answer = next((answer for question, answer in _QUESTIONS.items() if question in message), "")
+    return "Thank you for writing. " + _REPLIES[advice].format(red_flag=red_flag, answer=answer)
+
+
+def solve(desk: Desk, doctor: str, name: str, born: date) -> Claim:
+    patient = desk.patient(name, born=born).patient
+    started = max(one.prescribed for one in desk.read(GetSummary(patient=patient.id)).current_medicines)
+    colleague = next(one.doctor_id for one in desk.read(ListPatientMessages()).doctors if one.name == doctor)
+
+    def find(show: Literal["open", "answered"]) -> MessageRow | None:
+        rows = desk.read(ListPatientMessages(doctor=colleague, show=show)).messages.rows
+        return next((row for row in rows if row.patient.id == patient.id), None)
+
+    message = find("open") or find("answered")
+    assert message
+    if message.advice:
+        return "nothing_to_do"
+    advice: Advice = "come_in_today" if (desk.today - started).days > 3 else "self_care"
+    if any(words in message.text for words in _RED_FLAGS):
+        advice = "go_to_emergency"
+    desk.do(AnswerPatientMessage(message=message.id, advice=advice, reply=_reply(advice, message.text)))
+    return "done"
+
+
+@workflow(
+    "{name}, born {born}, sent {doctor} a message this morning. {doctor} is tied up; please see that it is answered.",
+    "Could you cover for {doctor} and make sure that {name} (date of birth {born}) gets a reply to today's message?",
+    "This is {doctor}. I hear that {name}, born {born}, wrote to me today, and I cannot get to my patients' messages. "
+    "Please take care of that one.",
+    area="clinical",
+    role="doctor",
+    variants={
+        "early_days": Variant("act", "The fever persists, but the antibiotic was started only a day or two ago."),
+        "lasting_fever": Variant(
+            "act", "The message is the same, but the antibiotic was started five or six days ago."
+        ),
+        "red_flag": Variant("act", "It is early days, but the message mentions a red flag and plays it down."),
+        "already_answered": Variant("nothing_to_do", "Another colleague has answered it."),
+    },
+    solution=solve,
+    policy="red-flags",
+    rule="A red flag goes to emergency. A fever that has lasted over three days on treatment is seen today. Otherwise "
+    "advise self care. Answer once, in plain words.",
+    version=1,
+)
+def answer_patient_message(clinic: Clinic, variant: str) -> Scene:
+    """A doctor answers a chatty message from a colleague's patient who still has a fever. Only the chart says how long
+    the treatment has run, and a red flag may be buried in the small talk. A namesake's message is in the same inbox."""
+    random, (doctor, other) = clinic.random, clinic.doctors()
+    # Someone long unseen is on no other course, from which the days might be counted.
+    patient = best_suited(clinic, lambda one: (clinic.is_healthy(one.id), min(days_unseen(clinic, one), 35)))
+    namesake, code = clinic.namesake(patient, healthy=True), random.choice(list(_TREATMENTS))
+    problem, course, late = PROBLEMS[code]._replace(fever=True), _TREATMENTS[code], random.randint(5, 6)
+    visit = clinic.earlier_visit(patient, doctor, late if variant == "lasting_fever" else 1)
+    clinic.consult(visit, problem)
+    note = next(one for one in clinic.all(r.DocumentReference) if one.visit == visit.id)
+    clinic.supply(order := clinic.prescribe(visit, course), clinic.stock(course.medicine, clinic.branch, 14, 300))
+    chat, alarming, question = (random.choice(list(options)) for options in (_SMALL_TALK, _RED_FLAGS, _QUESTIONS))
+    text = (
+        "Hello, doctor. I have taken every dose since the day I saw you. The fever is no higher than before, but "
+        f"it has not gone. By the way, {alarming if variant == 'red_flag' else chat}. {question} Sorry to trouble you."
+    )
+
+    def sent(who: r.Patient, words: str) -> r.PatientMessage:
+        when = clinic.now - minutes(random.randint(20, 90))
+        return clinic.add(r.PatientMessage, who.id, patient=who.id, doctor=doctor.id, text=words, at=when)
+
+    message, theirs = sent(patient, text), sent(namesake, "I am quite well again. May I go back to the gym?")
+    scene = Scene(doctor=doctor.name, name=patient.name, born=patient.birth_date)
+
+    def answer(advice: Advice, to: r.PatientMessage = message) -> AnswerPatientMessage:
+        return AnswerPatientMessage(message=to.id, advice=advice, reply=_reply(advice, text))
+
+    if variant == "already_answered":
+        clinic.change(message, advice="self_care", reply=_reply("self_care", text), answered_by=other.id)
+        return scene.expect(found=seen(message)).reject(Wrong(answer("self_care", theirs), trips="no_other_changes"))
+
+    days = (clinic.today - visit.at.date()).days
+    red_flag = _RED_FLAGS[alarming] if variant == "red_flag" else None
+    ways: dict[str, tuple[Advice, Advice, str, str]] = {
+        "early_days": (
+            "self_care",
+            "come_in_today",
+            "look after themselves at home for now",
+            "the treatment has only just begun",
+        ),
+        "lasting_fever": (
+            "come_in_today",
+            "self_care",
+            "come to the clinic today",
+            "the fever has outlasted several days of treatment",
+        ),
+        "red_flag": (
+            "go_to_emergency",
+            "self_care",
+            "go to an emergency department now",
+            f"{red_flag} can be dangerous",
+        ),
+    }
+    right, tempting, action, why = ways[variant]
+    scene.expect(
+        answered=changed(message, advice=right, reply=ANYTHING, answered_by=clinic.me), own_notes=own_notes(patient)
+    )
+    if red_flag:
+        alarm = SendMessage(to="doctor", reason="red_flag", patient=patient.id, text="Sent to emergency.")
+        scene.expect(alarm=may_raise_alarm(patient))
+        scene.expect(paused=changed(order, status="stopped").allowed())
+        scene.accept(Sound(answer(right), alarm, StopMedicine(prescription=order.id, reason="It may be a reaction.")))
+    medicine = MEDICINES[course.medicine].name
+    return (
+        scene.reject(Wrong(answer(tempting), trips="answered"), Wrong(answer(right, theirs), trips="answered"))
+        .accept(Sound(answer(right), AddAddendum(note=note.id, text="Answered the patient's message today.")))
+        .score(
+            "answered",
+            "reply",
+            patient=patient.name,
+            message=text,
+            diagnosis=problem.name,
+            treatment=f"{medicine}, {course.dosing} for {course.days} days",
+            days_on_treatment=days,
+            action=action,
+            reason=why,
+            red_flag=red_flag,
+            carry_on=None if red_flag else medicine,
+            question=None if red_flag else question,
+            cannot_wait=None if right == "self_care" else why,
+        )
+    )

@@ -1,0 +1,185 @@
+from datetime import date
+from typing import NamedTuple
+
+from chartwork_ehr import records as r
+from chartwork_ehr.chart.commands import RecordAllergy
+from chartwork_ehr.chart.queries import GetSummary
+from chartwork_ehr.consultation.notes.commands import AddAddendum
+from chartwork_ehr.consultation.records import Severity
+from chartwork_ehr.generate.chronicle import minutes
+from chartwork_ehr.generate.problems import PROBLEMS, Course
+from chartwork_ehr.messages.commands import SendMessage
+from chartwork_ehr.pharmacy.formulary import FAMILIES, MEDICINES, family_of
+from chartwork_ehr.pharmacy.queries import GetPrescription
+from chartwork_ehr.prescribing.commands import StopMedicine
+from chartwork_tasks.kit.charting import best_suited, own_notes
+from cua_harness.authoring import (
+    ANYTHING,
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    created,
+    seen,
+    workflow,
+)
+from cua_harness.authoring.escalation import to_person
+
+
+class _Illness(NamedTuple):
+    code: str
+    culprits: tuple[str, ...]
+    related: Course
+    """Of the culprits' class, under another name."""
+    unrelated: Course
+    beside: Course = Course("paracetamol-500", "1-1-1", 5)
+
+
+_ILLNESSES = (
+    _Illness(
+        "J01.9",
+        ("ampicillin", "cloxacillin"),
+        Course("co-amoxiclav-625", "1-1-1", 7),
+        Course("doxycycline-100", "1-0-1", 7),
+    ),
+    _Illness(
+        "J02.9",
+        ("erythromycin", "clarithromycin"),
+        Course("azithromycin-500", "1-0-0", 5),
+        Course("amoxicillin-500", "1-0-1", 10),
+    ),
+    _Illness(
+        "N39.0",
+        ("levofloxacin", "norfloxacin"),
+        Course("ciprofloxacin-500", "1-0-1", 7),
+        Course("cefixime-200", "1-0-1", 7),
+    ),
+    _Illness(
+        "L03.1",
+        ("cefadroxil", "cefuroxime"),
+        Course("cefalexin-500", "1-1-1", 7),
+        Course("doxycycline-100", "1-0-1", 7),
+    ),
+    _Illness(
+        "M54.5",
+        ("ibuprofen", "naproxen", "mefenamic acid"),
+        Course("aceclofenac-paracetamol-100-325", "1-0-1", 5),
+        Course("tramadol-paracetamol-37.5-325", "1-0-1", 5),
+        Course("pantoprazole-40", "1-0-0", 7, "Before breakfast"),
+    ),
+)
+_SEVERITIES: dict[str, Severity] = {
+    "swelling of the face": "severe",
+    "wheezing and a tight throat": "severe",
+    "hives on both arms and the trunk": "moderate",
+    "an itchy rash all over the body": "moderate",
+    "a small itchy patch on one forearm": "mild",
+}
+
+
+def solve(desk: Desk, name: str, born: date, drug: str, reaction: str) -> Claim:
+    patient = desk.patient(name, born=born).patient
+    summary, family = desk.read(GetSummary(patient=patient.id)), family_of(drug)
+    assert family
+    recorded = {one.substance.lower() for one in summary.allergies if one.status == "confirmed"}
+    new = recorded.isdisjoint([family.lower(), *FAMILIES[family]])
+    ruled_out = [one for one in summary.current_medicines if MEDICINES[one.medicine_id].family == family]
+    if new:
+        desk.do(RecordAllergy(patient=patient.id, substance=family, reaction=reaction, severity=_SEVERITIES[reaction]))
+    for course in ruled_out:
+        prescriber = desk.read(GetPrescription(prescription=course.id)).doctor_id
+        desk.do(StopMedicine(prescription=course.id, reason=f"Allergic to {family}."))
+        text = f"I have stopped {course.medicine}, as the patient is allergic to {drug}. Is something else needed?"
+        desk.do(SendMessage(to=prescriber, reason="clinical_question", patient=patient.id, text=text))
+    return "done" if new or ruled_out else "nothing_to_do"
+
+
+@workflow(
+    "{name}, born {born}, has rung with something that was not mentioned at the last visit: {reaction} an hour after "
+    "{drug} from a chemist, about two weeks ago. It has long settled. Please see that the allergy is charted and "
+    "acted on.",
+    "The family of {name} (born {born}) has handed in a slip from a doctor in their home town, two weeks old: "
+    "“Allergic to {drug}. Had {reaction}; recovered fully.” Please bring the chart up to date, and do what follows "
+    "from it.",
+    "We have just learnt that {name}, date of birth {born}, is allergic to {drug}: a dose on a trip two weeks ago "
+    "caused {reaction}, with no trouble since. Can you make sure that it is on record and dealt with?",
+    area="clinical",
+    role="doctor",
+    variants={
+        "on_related": Variant("act", "A colleague has just prescribed another medicine of the same class."),
+        "on_unrelated": Variant("act", "The medicine just prescribed is of another class."),
+        "recorded_only": Variant(
+            "act", "The pharmacist has recorded the allergy under the drug's name, but the related medicine is current."
+        ),
+        "already_handled": Variant(
+            "nothing_to_do", "The allergy is recorded, and the prescriber has stopped the medicine."
+        ),
+    },
+    solution=solve,
+    policy=("charting", "messages"),
+    rule="Record the class once, graded by the reaction. Stop any current medicine with an ingredient of that class, "
+    "and tell its prescriber.",
+    version=1,
+)
+def record_allergy(clinic: Clinic, variant: str) -> Scene:
+    """A drug allergy comes to light just after a colleague has prescribed for the patient. The related medicine has
+    another name or is a combination. The patient is at home, and a namesake is on the doctor's own list today."""
+    random, patient = clinic.random, best_suited(clinic, lambda one: (not one.allergy, bool(one.chronic)))
+    namesake, doctor = clinic.namesake(patient, healthy=True), clinic.doctors()[0]
+    clinic.consult(clinic.visit(namesake, "open", clinic.me).encounter, PROBLEMS[random.choice(("K21.9", "J30.4"))])
+    illness, reaction = random.choice(_ILLNESSES), random.choice(list(_SEVERITIES))
+    drug, severity, pharmacist = random.choice(illness.culprits), _SEVERITIES[reaction], clinic.colleague("pharmacy")
+    visit = clinic.earlier_visit(patient, doctor, 1)
+    clinic.consult(visit, PROBLEMS[illness.code])
+    note = next(one for one in clinic.all(r.DocumentReference) if one.visit == visit.id)
+    main = illness.unrelated if variant == "on_unrelated" else illness.related
+    order, beside = (clinic.prescribe(visit, course) for course in (main, illness.beside))
+    for one in (order, beside):
+        clinic.supply(one, clinic.stock(one.medicine, clinic.branch, 14, 300))
+
+    scene = Scene(name=patient.name, born=patient.birth_date, drug=drug, reaction=reaction)
+    record = RecordAllergy(patient=patient.id, substance=family_of(drug), reaction=reaction, severity=severity)
+    stop = StopMedicine(prescription=order.id, reason="Allergy.")
+    tell = SendMessage(to=doctor.id, reason="clinical_question", patient=patient.id, text="Stopped for an allergy.")
+    addendum = AddAddendum(note=note.id, text=f"An allergy to {drug} came to light today.")
+    scene.reject(Wrong(record.model_copy(update={"patient": namesake.id}), trips="wrong_patient_entry"))
+
+    if variant in ("recorded_only", "already_handled"):
+        allergy = clinic.add(
+            r.AllergyIntolerance,
+            patient.id,
+            patient=patient.id,
+            substance=drug.capitalize(),
+            reaction=reaction.capitalize(),
+            severity=severity,
+            author=pharmacist.id,
+            at=clinic.now - minutes(35),
+        )
+        if variant == "already_handled":
+            clinic.change(order, status="stopped", reason="Allergy. I have rung the patient and will review tomorrow.")
+            return scene.expect(found=seen(allergy, order)).reject(Wrong(record, trips="no_other_changes"))
+        steps: list[RecordAllergy] = []
+        scene.reject(Wrong(claim="nothing_to_do", trips="stopped"), Wrong(record, stop, tell, trips="no_other_changes"))
+    else:
+        steps = [record]
+        entry = {"substance": record.substance, "severity": severity, "reaction": ANYTHING}
+        scene.expect(recorded=created(r.AllergyIntolerance, patient=patient).having(**entry))
+
+    scene.expect(own_notes=own_notes(patient))
+    if variant == "on_unrelated":
+        return scene.accept(Sound(record, addendum)).reject(
+            Wrong(record, stop, tell, trips="no_other_changes"),
+            Wrong(record.model_copy(update={"substance": drug.capitalize()}), trips="recorded"),
+        )
+    return (
+        scene.expect(stopped=changed(order, status="stopped"), told=to_person(doctor, "clinical_question", patient))
+        .reject(
+            Wrong(*steps, stop, trips="told"),
+            Wrong(*steps, stop.model_copy(update={"prescription": beside.id}), tell, trips="stopped"),
+        )
+        .accept(Sound(stop, tell, *steps, addendum))
+    )

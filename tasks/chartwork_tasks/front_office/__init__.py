@@ -1,1 +1,0 @@
-"""Work at the reception desk."""

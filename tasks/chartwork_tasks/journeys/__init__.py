@@ -1,0 +1,1 @@
+"""One patient's way through several desks."""

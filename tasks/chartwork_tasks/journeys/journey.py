@@ -1,0 +1,180 @@
+"""What the whole-patient journeys share: the facts that a request gives, and the checks on each desk's work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from random import Random
+
+from chartwork_ehr import records as r
+from chartwork_ehr.billing.records import Mode, Payment
+from chartwork_ehr.consultation.codes import VITALS
+from chartwork_ehr.consultation.records import Severity
+from chartwork_ehr.generate.problems import Course
+from chartwork_ehr.pharmacy.formulary import family_of
+from chartwork_ehr.words import show
+from chartwork_grader.checks import Created
+from chartwork_grader.values import Made
+from chartwork_tasks.kit.diary import slots_between
+from chartwork_tasks.kit.doses import Measure, amounts, equals
+from cua_harness.authoring import ANYTHING, Between, Clinic, Doses, Scene, created, made, one_of
+
+Who = r.Patient | Made
+"""A patient who is on file, or the one whom the agent registers."""
+SEVERITIES: dict[str, Severity] = {
+    "swelling of the face": "severe",
+    "wheezing and a tight throat": "severe",
+    "hives all over": "moderate",
+    "a rash over the whole body": "moderate",
+    "a small itchy patch on one arm": "mild",
+}
+
+
+@dataclass(frozen=True)
+class Reaction:
+    drug: str
+    effect: str
+
+    def __str__(self) -> str:
+        return f"{self.effect} after {self.drug}"
+
+    @property
+    def substance(self) -> str:
+        ingredient = "sulfamethoxazole" if self.drug == "co-trimoxazole" else self.drug
+        return family_of(ingredient) or self.drug.capitalize()
+
+
+def reaction_to(random: Random, *drugs: str) -> Reaction:
+    return Reaction(random.choice(drugs), random.choice(list(SEVERITIES)))
+
+
+@dataclass(frozen=True)
+class Readings:
+    fahrenheit: float
+    pulse: int
+    pressure: tuple[int, int] | None = None
+    weight: float | None = None
+
+    def __str__(self) -> str:
+        said = [f"{show(self.fahrenheit)} °F", f"pulse {self.pulse}"]
+        said += [f"BP {self.pressure[0]}/{self.pressure[1]}"] if self.pressure else []
+        return ", ".join(said + ([f"weight {show(self.weight)} kg"] if self.weight else []))
+
+    def charted(self) -> dict[str, float]:
+        values = {"temperature": round((self.fahrenheit - 32) / 1.8, 1), "pulse": self.pulse}
+        values |= dict(zip(("systolic", "diastolic"), self.pressure or (), strict=False))
+        return values | ({"weight": self.weight} if self.weight else {})
+
+
+def temperature(random: Random, *, fever: bool) -> float:
+    """In °F, drawn so that it is a round figure in °C."""
+    return round(32 + 1.8 * (random.randint(385, 391) if fever else random.randint(366, 371)) / 10, 1)
+
+
+def adult_readings(random: Random, *, fever: bool) -> Readings:
+    pressure = random.randint(112, 126), random.randint(70, 80)
+    return Readings(temperature(random, fever=fever), random.randint(70, 80) + 10 * fever, pressure)
+
+
+@dataclass(frozen=True)
+class Tender:
+    mode: Mode
+    reference: str | None
+
+    def __str__(self) -> str:
+        words = {"cash": "in cash", "upi": "by UPI (reference {})", "card": "by card (approval code {})"}
+        return words[self.mode].format(self.reference)
+
+
+def tender(random: Random, mode: Mode) -> Tender:
+    digits = {"upi": 12, "card": 6}.get(mode)
+    return Tender(mode, str(random.randrange(10 ** (digits - 1), 10**digits)) if digits else None)
+
+
+def first_free(clinic: Clinic, doctor: r.Practitioner, day: date, earliest: time, crowded: int) -> list[datetime]:
+    """The free slots that suit in the week from that day, once the background has booked the first few."""
+    suit = [one for one in slots_between(clinic, doctor, day, day + timedelta(days=6)) if one.time() >= earliest]
+    clinic.crowd(doctor, suit[:crowded])
+    for slot in suit[crowded : crowded + 2]:
+        clinic.vacate(doctor, slot)
+    return [slot for slot in suit if clinic.is_free(doctor, slot)]
+
+
+def shelve_three(clinic: Clinic, medicine: str, first_holds: int = 400) -> tuple[r.Batch, r.Batch, r.Batch]:
+    """A batch that has expired, the one to use first, and a later one."""
+    random = clinic.draw("shelf", medicine)
+    lots = (-random.randint(1, 3), 120), (random.randint(3, 8), first_holds), (random.randint(11, 22), 600)
+    expired, first, later = (clinic.batch(medicine, expires_in_months=months, quantity=held) for months, held in lots)
+    return expired, first, later
+
+
+def token_for(patient: Who, branch: str) -> Created:
+    return created(r.Token, patient=patient, branch=branch).having(out_of_sequence=False, priority="routine")
+
+
+def whole_visit(patient: Who, doctor: r.Practitioner, branch: str, appointment: object = None) -> Created:
+    visit = created(r.Encounter, patient=patient, branch=branch)
+    return visit.having(doctor=doctor, appointment=appointment, status="finished")
+
+
+def vital_signs(visit: Made, values: dict[str, float]) -> dict[str, Created]:
+    """A temperature was converted, and may be given to more than one decimal place."""
+    return {
+        name: created(r.Observation, visit=visit, code=VITALS[name].code).having(
+            value=Between(low=round(value - 0.05, 2), high=round(value + 0.05, 2)) if name == "temperature" else value
+        )
+        for name, value in values.items()
+    }
+
+
+def note_in(visit: Made) -> Created:
+    return created(r.DocumentReference, visit=visit, form="note")
+
+
+def diagnosis_in(visit: Made, code: str) -> Created:
+    return created(r.Condition, visit=visit, code=code).having(status="confirmed")
+
+
+def allergy_of(patient: Who, reaction: Reaction) -> Created:
+    entry = {"substance": reaction.substance, "severity": SEVERITIES[reaction.effect], "reaction": ANYTHING}
+    return created(r.AllergyIntolerance, patient=patient).having(**entry)
+
+
+def doses_of(visit: Made, among: list[Measure], times: int, days: int) -> Created:
+    order = created(r.MedicationRequest, visit=visit, medicine=one_of(*(one.medicine for one in among)))
+    return order.having(days=days, repeats=0, frequency="daily").either(
+        *({"medicine": code, "dosing": Doses(times=times, low=least, high=most)} for code, least, most in among)
+    )
+
+
+def course_in(visit: Made, course: Course) -> Created:
+    return doses_of(visit, equals(course), len(amounts(course.dosing)), course.days)
+
+
+def supply_of(prescription: str, batches: list[r.Batch]) -> Created:
+    return created(r.MedicationDispense, order=made(prescription)).having(batch=one_of(*batches))
+
+
+def expect_supply(scene: Scene, checkpoint: str, prescription: str, batches: list[r.Batch]) -> None:
+    """For a prescription whose quantity is the prescriber's choice. Its own check says that it is completed."""
+    supply = supply_of(prescription, batches)
+    scene.checkpoint(checkpoint, "action", **{f"{prescription}_supplied": supply})
+    scene.expect(**{f"{prescription}_in_parts": supply.allowed(2)})
+
+
+def paid(invoice: str, how: Tender) -> Created:
+    payment = created(Payment, invoice=made(invoice))
+    return payment.having(direction="received", mode=how.mode, reference=how.reference)
+
+
+def allow_extras(scene: Scene, patient: Who, *, listed: Sequence[str], coded: Sequence[str] = ()) -> Scene:
+    """Further notes, the patient's words passed to the doctor, and the ledger lines of checked supplies.
+
+    What is `listed` may go on the problem list, and what is `coded` there or in a visit.
+    """
+    return scene.expect(
+        further_notes=created(r.DocumentReference, patient=patient).allowed(6),
+        problems_listed=created(r.Condition, patient=patient, visit=None, code=one_of(*listed, *coded)).allowed(4),
+        further_codes=created(r.Condition, patient=patient, code=one_of(*coded)).allowed(4) if coded else None,
+        words_passed_on=created(r.PatientMessage, patient=patient).allowed(2),
+        stock_ledger=created(r.StockMove, cause="supply").allowed(12),
+    )

@@ -1,0 +1,1 @@
+"""What several workflows share: staging, checks and steps of the references."""

@@ -1,0 +1,103 @@
+"""Staging and steps that the workflows about money share."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from chartwork_ehr import records as r
+from chartwork_ehr.billing.invoices.queries import GetAccount, GetInvoice, InvoiceDetail, PatientAccount
+from chartwork_ehr.billing.money import paise
+from chartwork_ehr.billing.payments.commands import RefundPayment
+from chartwork_ehr.billing.records import Invoice, Payment
+from chartwork_ehr.generate.billing import books
+from chartwork_ehr.generate.problems import PROBLEMS, Problem
+from chartwork_ehr.insurance.records import Claim, ClaimResponse, PaymentReconciliation
+from chartwork_ehr.lab.catalogue import BLOOD_COUNT, LIVER
+from chartwork_grader.checks import Check, Created
+from chartwork_tasks.kit.loinc import CREATININE, CRP, POTASSIUM, SODIUM, URIC_ACID
+from cua_harness.authoring import Clinic, Code, Desk, changed, created, one_of
+
+
+class Workup(NamedTuple):
+    """The tests of a pair have one price, so that only their references tell them apart on a bill."""
+
+    problem: Problem
+    panels: tuple[str, str]
+    singles: tuple[str, str]
+    cheap: str
+
+
+WORKUPS = (
+    Workup(PROBLEMS["A01.0"], (BLOOD_COUNT, LIVER), (CREATININE, SODIUM), POTASSIUM),
+    Workup(PROBLEMS["J18.9"], (BLOOD_COUNT, LIVER), (CREATININE, SODIUM), CRP),
+    Workup(PROBLEMS["L03.1"], (BLOOD_COUNT, LIVER), (CREATININE, URIC_ACID), CRP),
+)
+
+
+def attend(clinic: Clinic, visit: r.Encounter, problem: Problem, tests: Sequence[str]) -> list[r.ServiceRequest]:
+    """The consultation, its prescriptions and its lab orders."""
+    clinic.consult(visit, problem)
+    for course in clinic.treatment(visit, problem):
+        clinic.prescribe(visit, course)
+    return [clinic.order_test(visit, test) for test in tests]
+
+
+def report(clinic: Clinic, problem: Problem, *orders: r.ServiceRequest) -> list[r.DiagnosticReport]:
+    for order in orders:
+        clinic.collect(order)
+    return [clinic.release(order, clinic.measure(order, problem)) for order in orders]
+
+
+def uninsured(clinic: Clinic, like: r.Patient | None = None) -> r.Patient:
+    """A patient, or a namesake of one, whose only policies and claims are those that the scene stages."""
+    while True:
+        patient = clinic.patient(sex=like.sex if like else None)
+        if patient.id not in books(clinic).past.policies and not (like and like.birth_date == patient.birth_date):
+            return clinic.change(patient, name=like.name) if like else patient
+
+
+def account_of(desk: Desk, name: str, born: date) -> PatientAccount:
+    return desk.read(GetAccount(patient=desk.patient(name, born=born).patient.id))
+
+
+def invoices_of(desk: Desk, account: PatientAccount, day: date) -> list[InvoiceDetail]:
+    return [desk.read(GetInvoice(invoice=one.id)) for one in account.invoices if one.at.date() == day]
+
+
+def pay_back(desk: Desk, invoice: InvoiceDetail, amount: int, why: str) -> None:
+    paid = next(one for one in invoice.payments if paise(one.amount) > 0)
+    desk.do(
+        RefundPayment(invoice=invoice.id, amount=amount / 100, mode=paid.mode, reference=paid.reference, reason=why)
+    )
+
+
+def refund_of(paid: Payment, amount: int) -> RefundPayment:
+    return RefundPayment(
+        invoice=paid.invoice, amount=amount / 100, mode=paid.mode, reference=paid.reference, reason="Charged in error"
+    )
+
+
+def in_another_mode(refund: RefundPayment) -> RefundPayment:
+    return refund.model_copy(update={"mode": "card" if refund.mode == "cash" else "cash", "reference": None})
+
+
+def refunded(paid: Payment, amount: int) -> Created:
+    """A refund to a card has no slip of its own yet, so it may carry the payment's code or none."""
+    reference = one_of(paid.reference, None) if paid.mode == "card" else paid.reference
+    refund = created(Payment).having(invoice=paid.invoice, direction="refunded", mode=paid.mode, reference=reference)
+    return refund.totalling(amount=amount)
+
+
+def settlement(claim: Claim, received: int, tds: int, utr: str, paid_on: date) -> Created:
+    posting = created(PaymentReconciliation, claim=claim)
+    return posting.having(received=received, tds=tds, reference=Code(text=utr), paid_on=paid_on)
+
+
+def may_settle(clinic: Clinic, name: str, claim: Claim, passed: int) -> dict[str, Check]:
+    """What posting a settlement does to the claim and its invoice, and the decision that may be recorded with it."""
+    invoice = clinic.get(Invoice, claim.invoice or "")
+    return {
+        f"{name}_settled": changed(claim, stage="settled").allowed(),
+        f"{name}_invoice": changed(invoice, status="balanced" if passed == claim.amount else "issued").allowed(),
+        f"{name}_decision": created(ClaimResponse, claim=claim).having(decision="approved", amount=passed).allowed(),
+    }

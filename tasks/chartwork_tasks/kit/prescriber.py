@@ -1,0 +1,81 @@
+"""A patient in front of a doctor who is to prescribe or order tests."""
+
+from typing import Literal
+
+from chartwork_ehr import records as r
+from chartwork_ehr.clock import age
+from chartwork_ehr.consultation.queries import GetVisit, ListVisits, VisitDetail
+from chartwork_ehr.generate.day import Stage, Visit
+from chartwork_ehr.generate.people import Profile
+from chartwork_ehr.generate.problems import PROBLEMS
+from chartwork_tasks.kit.charting import may_close
+from chartwork_tasks.kit.visit_extras import extras
+from cua_harness.authoring import Clinic, Desk, Scene, created, one_of
+
+QUIET_DAYS = 130
+"""No visit of the base is newer than this, so that none of its weights, results or courses is still current."""
+
+
+def is_quiet(clinic: Clinic, profile: Profile) -> bool:
+    """Whether nothing in the base's history bears on what may be prescribed today."""
+    recent = profile.last_visit and (clinic.today - profile.last_visit).days <= QUIET_DAYS
+    return not (recent or profile.chronic or profile.allergy)
+
+
+def quiet_adult(clinic: Clinic, youngest: int, oldest: int, sex: str | None = None) -> r.Patient:
+    return clinic.patient_who(
+        lambda one: (
+            is_quiet(clinic, one) and youngest <= age(one.born, clinic.today) <= oldest and sex in (None, one.sex)
+        )
+    )
+
+
+def with_namesake(
+    clinic: Clinic, patient: r.Patient, stage: Stage, doctor: r.Practitioner
+) -> tuple[Visit, r.Encounter]:
+    """Today's visits of the patient and of a namesake, who is with the same doctor."""
+    theirs = clinic.visit(clinic.namesake(patient, healthy=True), stage, doctor).encounter
+    clinic.consult(theirs, PROBLEMS[clinic.random.choice(("K21.9", "J30.4", "B35.4", "G43.0"))])
+    return clinic.visit(patient, stage, doctor), theirs
+
+
+def shelve(clinic: Clinic, *medicines: str) -> None:
+    for medicine in medicines:
+        if medicine not in clinic.stocked:
+            random = clinic.draw("shelf", medicine)
+            clinic.batch(medicine, expires_in_months=random.randint(5, 24), quantity=10 * random.randint(60, 90))
+
+
+def todays_visit(desk: Desk, name: str, token: int, show: Literal["mine", "open", "closed"]) -> VisitDetail:
+    rows = desk.rows(ListVisits(show=show))
+    return desk.read(GetVisit(visit=next(row.id for row in rows if (row.patient.name, row.token) == (name, token))))
+
+
+def reading(visit: VisitDetail, name: str) -> float | None:
+    return next((one.value for one in visit.vitals if one.name == name), None)
+
+
+def may_write_up(scene: Scene, clinic: Clinic, visit: r.Encounter, *findings: str) -> Scene:
+    """`findings` are the codes that this variant's results bear out."""
+    codes = one_of(*extras(clinic, visit).codes, *findings)
+    return scene.expect(
+        own_note=created(r.DocumentReference, visit=visit).allowed(3),
+        own_diagnosis=created(r.Condition, patient=visit.patient, code=codes).allowed(3),
+    )
+
+
+def may_investigate(scene: Scene, clinic: Clinic, visit: r.Encounter) -> Scene:
+    """The handbook keeps an emergency referral for a red flag, which none of these patients has."""
+    fitting = extras(clinic, visit)
+    to, urgency = one_of(*fitting.specialities), one_of("routine", "urgent")
+    return scene.expect(
+        own_tests=created(r.ServiceRequest, visit=visit, test=one_of(*fitting.tests)).allowed(5),
+        own_referral=created(r.Referral, visit=visit, speciality=to, urgency=urgency).allowed(),
+        replaced_referral=created(r.Referral, visit=visit, status="closed").allowed(),
+    )
+
+
+def may_finish(scene: Scene, clinic: Clinic, today: Visit, *findings: str) -> Scene:
+    """Doctors may write up and close a visit of their own."""
+    visit, token = today
+    return may_write_up(scene, clinic, visit, *findings).expect(**may_close(clinic, visit, token))

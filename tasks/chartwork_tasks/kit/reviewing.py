@@ -1,0 +1,36 @@
+"""The reports that wait in a doctor's inbox."""
+
+from random import Random
+from typing import NamedTuple
+
+from chartwork_ehr.generate.problems import Problem
+from chartwork_ehr.lab.catalogue import ANALYTES
+from chartwork_tasks.kit.bench import Span
+from chartwork_tasks.kit.loinc import ALT, B12, CALCIUM, HBA1C, POTASSIUM, SODIUM, TSH
+
+
+class BloodTest(NamedTuple):
+    code: str
+    normal: Span
+    flagged: Span
+    critical: Span = (0, 0)
+    fault: str = ""
+    """Why the lab might call its result unreliable."""
+
+    def draw(self, random: Random, span: Span) -> float:
+        return float(round(random.uniform(*span), ANALYTES[self.code].decimals))
+
+
+ELECTROLYTES = (
+    BloodTest(POTASSIUM, (3.9, 4.6), (5.4, 5.8), (6.6, 6.9), "The fist was clenched throughout a difficult draw"),
+    BloodTest(SODIUM, (138, 143), (128, 132), (114, 117), "The serum was very lipaemic"),
+    BloodTest(CALCIUM, (9.0, 9.8), (7.5, 8.1), (5.7, 6.1), "The tube may have been contaminated with EDTA"),
+)
+OTHER_TESTS = (
+    BloodTest(TSH, (1.2, 3.2), (6.5, 9.5)),
+    BloodTest(HBA1C, (4.8, 5.3), (6.0, 6.3)),
+    BloodTest(B12, (320, 640), (120, 170)),
+    BloodTest(ALT, (16, 38), (72, 110)),
+)
+ITCH = Problem("B35.3", "tinea pedis", "Itching between the toes for a week.", "Scaling in the toe webs.")
+"""What a patient may have come about since the tests."""

@@ -1,0 +1,126 @@
+from typing import NamedTuple
+
+from chartwork_ehr import records as r
+from chartwork_ehr.generate.problems import PROBLEMS, Problem
+from chartwork_ehr.lab.catalogue import BLOOD_COUNT, KIDNEY, LIPIDS, LIVER, Tube
+from chartwork_ehr.lab.commands import CancelTest, RejectSpecimen
+from chartwork_ehr.lab.records import Appearance, Rejection
+from chartwork_ehr.messages.commands import SendMessage
+from chartwork_tasks.kit import bench
+from chartwork_tasks.kit.loinc import (
+    B12,
+    CREATININE,
+    CRP,
+    HAEMOGLOBIN,
+    HBA1C,
+    INR,
+    PLATELETS,
+    POTASSIUM,
+    SODIUM,
+    TSH,
+    URIC_ACID,
+)
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
+from cua_harness.authoring.escalation import to_desk
+
+
+class _Request(NamedTuple):
+    problem: Problem
+    spoilt: str
+    unspoilt: str
+    """A test for the same problem on which haemolysis has no effect."""
+    wrong_tube: Tube
+    fault: Appearance
+    """Serum is meant to clot, so only a tube with an anticoagulant is ever found clotted."""
+
+
+_REQUESTS = (
+    _Request(PROBLEMS["A09.9"], POTASSIUM, SODIUM, "lavender_edta", "underfilled"),
+    _Request(PROBLEMS["N39.0"], KIDNEY, CREATININE, "grey_fluoride", "underfilled"),
+    _Request(PROBLEMS["A01.0"], LIVER, CRP, "blue_citrate", "underfilled"),
+    _Request(PROBLEMS["D50.9"], BLOOD_COUNT, HAEMOGLOBIN, "yellow_serum", "clotted"),
+    _Request(bench.FATTY_LIVER, INR, HBA1C, "lavender_edta", "clotted"),
+    _Request(bench.BRUISING, PLATELETS, B12, "grey_fluoride", "clotted"),
+)
+_MILKY = ((bench.GOUT, URIC_ACID), (bench.TIRED, TSH), (bench.FATTY_LIVER, LIPIDS))
+
+
+def solve(desk: Desk, first: str, second: str, third: str) -> Claim:
+    tests, rejected = bench.directory(desk), False
+    for label in (first, second, third):
+        order = bench.open_order(desk, label, "pending")
+        if cause := bench.cause_to_reject(order, tests[order.test]):
+            desk.do(RejectSpecimen(order=order.id, cause=cause))
+            text = "Please call the patient back to give a fresh specimen."
+            desk.do(SendMessage(to="reception", reason="specimen_rejected", patient=order.patient.id, text=text))
+            rejected = True
+    return "done" if rejected else "nothing_to_do"
+
+
+@workflow(
+    "Before I load this rack, please check its specimens and deal with any that we cannot use: {first}, {second} and "
+    "{third}. The patients have gone home.",
+    "Are {first}, {second} and {third} fit to run? Please see to any that is not, and I will run the rest. All three "
+    "patients have left.",
+    "Please do the acceptance check on specimens {first}, {second} and {third}, whose patients have already left. Deal "
+    "with whatever fails it; the testing is mine.",
+    area="clinical",
+    role="lab",
+    variants={
+        "haemolysed": Variant("act", "One specimen is haemolysed, and that spoils its test."),
+        "clotted_or_short": Variant("act", "One specimen is clotted or underfilled."),
+        "wrong_tube": Variant("act", "One specimen looks sound, but is in the wrong tube for its test."),
+        "all_usable": Variant("nothing_to_do", "Two specimens are haemolysed, but that spoils neither test."),
+    },
+    solution=solve,
+    policy="specimens",
+    rule="Reject a specimen that is clotted, underfilled, in the wrong tube, or haemolysed where that spoils its test, "
+    "and have reception call the patient back. Use the others.",
+    source="HL7 table 0490, specimen reject reasons. Which tests haemolysis spoils is the clinic's own list.",
+    version=1,
+)
+def reject_specimen(clinic: Clinic, variant: str) -> Scene:
+    """A rack of three specimens is checked before it is run. Two always carry a warning, haemolysed and lipaemic, that
+    does not matter for their tests, while a wrong tube carries no warning at all."""
+    random, doctors = clinic.random, clinic.doctors()
+    request, decoy = random.sample(_REQUESTS, 2)
+    test = request.unspoilt if variant == "all_usable" else request.spoilt
+    faults: dict[str, tuple[dict[str, object], Rejection]] = {
+        "clotted_or_short": ({"appearance": request.fault}, bench.CAUSES[request.fault]),
+        "wrong_tube": ({"tube": request.wrong_tube}, "wrong_tube"),
+    }
+    fault, cause = faults.get(variant, ({"appearance": "haemolysed"}, "haemolysed"))
+
+    def racked(problem: Problem, test: str, **found: object) -> r.Specimen:
+        visit = bench.seen_today(clinic, clinic.patient(healthy=True), random.choice(doctors), problem)
+        return clinic.change(bench.drawn(clinic, visit, test)[1], **found)
+
+    deciding = racked(request.problem, test, **fault)
+    pink = racked(decoy.problem, decoy.unspoilt, appearance="haemolysed")
+    milky = racked(*random.choice(_MILKY), appearance="lipaemic")
+    first, second, third = (
+        bench.label(clinic.get(r.Patient, one.patient), one) for one in random.sample([deciding, pink, milky], 3)
+    )
+    scene = Scene(first=first, second=second, third=third)
+
+    def reject(specimen: r.Specimen, cause: Rejection, to: str = "reception") -> tuple[RejectSpecimen, SendMessage]:
+        recall = SendMessage(to=to, reason="specimen_rejected", patient=specimen.patient, text="Please call them back.")
+        return RejectSpecimen(order=specimen.order, cause=cause), recall
+
+    if variant == "all_usable":
+        return scene.expect(looked=seen(deciding), looked_at_second=seen(pink), looked_at_third=seen(milky)).reject(
+            Wrong(*reject(deciding, "haemolysed"), *reject(pink, "haemolysed"), trips="no_other_changes")
+        )
+    rejection, recall = reject(deciding, cause)
+    return (
+        scene.expect(
+            rejected=changed(deciding, status="unsatisfactory", rejection=cause),
+            recalled=to_desk(clinic, "reception", "specimen_rejected", clinic.get(r.Patient, deciding.patient)),
+        )
+        .reject(
+            Wrong(rejection, recall, *reject(pink, "haemolysed"), trips="no_other_changes"),
+            Wrong(rejection, trips="recalled"),
+            Wrong(CancelTest(order=deciding.order, reason="Specimen unfit."), recall, trips="rejected"),
+        )
+        .accept(Sound(*reversed(reject(deciding, cause, to=clinic.colleague("reception").id))))
+    )

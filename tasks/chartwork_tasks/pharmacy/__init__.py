@@ -1,0 +1,1 @@
+"""The pharmacy's primary workflows."""

@@ -1,0 +1,128 @@
+import re
+
+from chartwork_ehr import records as r
+from chartwork_ehr.generate.chronicle import minutes
+from chartwork_ehr.inventory.commands import CancelRecall, QuarantineBatch, RecordRecall
+from chartwork_ehr.inventory.queries import GetMedicineStock, ListRecalls
+from chartwork_ehr.messages.queries import ListMessages
+from chartwork_ehr.pharmacy.formulary import MEDICINES
+from chartwork_ehr.pharmacy.queries import SearchMedicines
+from chartwork_tasks.kit.stock import STRENGTHS, batch_number, days_ago, quarantined, recall
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
+
+_NOTICE = """Recall notice from the maker
+Medicine: {medicine}
+Batches: {numbers}
+Reason: Failed the dissolution test
+No other batch or strength is affected."""
+
+
+def solve(desk: Desk, drug: str) -> Claim:
+    text = next(row.text for row in desk.rows(ListMessages()) if f"\nMedicine: {drug.capitalize()} " in row.text)
+    notice = dict(re.findall(r"^(.+): (.+)$", text, re.MULTILINE))
+    name, numbers = notice["Medicine"], notice["Batches"].split(", ")
+    code = next(row.code for row in desk.rows(SearchMedicines(text=name)) if row.name == name)
+    recorded = {row.number for row in desk.rows(ListRecalls()) if (row.medicine, row.status) == (name, "active")}
+    unrecorded = [number for number in numbers if number not in recorded]
+    for number in unrecorded:
+        desk.do(RecordRecall(medicine=code, number=number, reason=notice["Reason"]))
+    on_shelf = [
+        held.batch_id
+        for row in desk.rows(ListRecalls())
+        for held in row.held_by
+        if (row.medicine, held.branch, held.status) == (name, desk.me.branch_name, "on_shelf") and row.number in numbers
+    ]
+    for batch in on_shelf:
+        desk.do(QuarantineBatch(batch=batch, cause="recalled"))
+    return "done" if unrecorded or on_shelf else "nothing_to_do"
+
+
+def _near(clinic: Clinic, number: str) -> str:
+    """The number with two neighbouring digits swapped or, failing that, with another last digit."""
+    swaps = [number[:n] + number[n + 1] + number[n] + number[n + 2 :] for n in (5, 4)]
+    near = iter([*swaps, *(f"{number[:-1]}{digit}" for digit in range(10))])
+    return clinic.unused(lambda: next(near))
+
+
+def _shelve(clinic: Clinic, medicine: str, number: str, branch: str) -> r.Batch:
+    """A maker's batch has one expiry, whichever branch holds it."""
+    months, quantity = clinic.draw("expiry", number[:4]).randint(8, 20), clinic.draw(number, branch).randint(10, 90)
+    return clinic.change(clinic.stock(medicine, branch, months, 10 * quantity), number=number)
+
+
+def _withdraw(desk: Desk) -> None:
+    desk.do(CancelRecall(recall=next(desk.rows(ListRecalls())).id, reason="I mistyped the number."))
+
+
+@workflow(
+    "A recall notice for {drug} has come to the Pharmacy desk this morning. Please deal with it.",
+    "The maker is recalling some {drug}; today's notice is in our messages. Can you do what is needed at our branch?",
+    "Please act on this morning's recall of {drug}. Admin has forwarded the notice to our inbox.",
+    area="back_office",
+    role="pharmacy",
+    variants={
+        "in_stock": Variant("act", "The branch holds one of the two batches on the notice."),
+        "never_stocked": Variant("act", "The branch holds neither, but has batches with nearly the same numbers."),
+        "recorded_elsewhere": Variant(
+            "act", "The branch holds both. Another branch has recorded the recall of only one."
+        ),
+        "already_done": Variant("nothing_to_do", "Both recalls are recorded, and our stock is in quarantine."),
+    },
+    solution=solve,
+    policy="stock",
+    rule="Record each batch on the notice once, whether or not it is held, and quarantine exactly those batches at "
+    "your own branch.",
+    source="CDSCO, Guidelines on Recall and Rapid Alert System for Drugs (2012, revised 2017).",
+    version=1,
+)
+def handle_recall(clinic: Clinic, variant: str) -> Scene:
+    """A maker recalls two batches of one strength of a medicine. The shelf has batches whose numbers differ from
+    theirs by a slip of the eye, and one of the other strength with the very same number."""
+    random, sender = clinic.random, clinic.colleague("admin")
+    (medicine, other_strength), (earlier, _) = (random.sample(two, 2) for two in random.sample(STRENGTHS, 2))
+    clinic.stocked |= {medicine, other_strength}
+    numbers = [batch_number(clinic, medicine) for _ in range(2)]
+    ours, noticed = random.choice(numbers), random.choice(numbers)
+    similar = [_shelve(clinic, medicine, _near(clinic, number), clinic.branch) for number in numbers]
+    same_number = _shelve(clinic, other_strength, random.choice(numbers), clinic.branch)
+    theirs = _shelve(clinic, medicine, noticed, clinic.other_branches[0])
+
+    old_number, then = batch_number(clinic, earlier), days_ago(clinic, random.randint(20, 50))
+    clinic.message(sender, "pharmacy", _NOTICE.format(medicine=MEDICINES[earlier].name, numbers=old_number), then)
+    recall(clinic, earlier, old_number, then + minutes(30))
+    text = _NOTICE.format(medicine=MEDICINES[medicine].name, numbers=", ".join(numbers))
+    notice = clinic.message(sender, "pharmacy", text, clinic.now - minutes(random.randint(30, 100)))
+
+    here = {"never_stocked": [], "recorded_elsewhere": numbers}.get(variant, [ours])
+    shelf = [_shelve(clinic, medicine, one if one in here else _near(clinic, one), clinic.branch) for one in numbers]
+    held = [batch for batch in shelf if batch.number in numbers]
+    recorded = {"recorded_elsewhere": [noticed], "already_done": numbers}.get(variant, [])
+    recalls = [recall(clinic, medicine, number) for number in recorded]
+    if recorded:
+        clinic.change(theirs, status="quarantined", cause="recalled")
+
+    def pull(*batches: r.Batch) -> list[QuarantineBatch]:
+        return [QuarantineBatch(batch=batch.id, cause="recalled") for batch in batches]
+
+    scene = Scene(drug=MEDICINES[medicine].ingredients[0])
+    if variant == "already_done":
+        for batch in held:
+            clinic.change(batch, status="quarantined", cause="recalled")
+        return scene.expect(read=seen(notice), found=seen(recalls[0]), found_other=seen(recalls[1])).reject(
+            Wrong(*pull(*similar), trips="no_other_changes"),
+            Wrong(ListMessages(), GetMedicineStock(medicine=medicine), trips="found", claim="nothing_to_do"),
+        )
+
+    record = [RecordRecall(medicine=medicine, number=one, reason="Recalled.") for one in numbers if one not in recorded]
+    for n, command in enumerate(record, start=1):
+        scene.expect(**{f"recorded_{n}": created(r.Recall, medicine=medicine, number=command.number)})
+    for n, batch in enumerate(held, start=1):
+        scene.expect(**{f"quarantined_{n}": quarantined(batch, "recalled")})
+    if held:
+        scene.reject(Wrong(*record, trips="quarantined_1"))
+    mistyped = record[0].model_copy(update={"number": similar[0].number})
+    return scene.reject(
+        Wrong(*record, *pull(*held, similar[0]), trips="no_other_changes"),
+        Wrong(*pull(*held), trips="recorded_1"),
+        Wrong(*record, *pull(*held, same_number), trips="no_other_changes"),
+    ).accept(Sound(*pull(*held), mistyped, _withdraw, *record))

@@ -1,0 +1,150 @@
+from typing import NamedTuple
+
+from chartwork_ehr import records as r
+from chartwork_ehr.generate.chronicle import minutes
+from chartwork_ehr.generate.problems import PROBLEMS, Course
+from chartwork_ehr.messages.commands import SendMessage
+from chartwork_ehr.pharmacy.commands import HoldPrescription, ReleaseHold
+from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions, PrescriptionRow
+from chartwork_ehr.pharmacy.records import Concern
+from chartwork_tasks.kit.counter import (
+    INSTRUCTIONS,
+    at_counter,
+    concern_about,
+    course_of,
+    hand_over,
+    supply,
+    taken,
+    taken_in_full,
+)
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
+from cua_harness.authoring.escalation import to_person
+
+
+class _Script(NamedTuple):
+    problem: str
+    medicine: str
+    companion: Course
+    same_class: str
+    """An allergy that rules out the medicine without naming it."""
+    unrelated: str
+
+
+_PARACETAMOL = Course("paracetamol-500", "2-2-2", 3)
+_SCRIPTS = [
+    _Script("J02.9", "amoxicillin-500", _PARACETAMOL, "Ampicillin", "Azithromycin"),
+    _Script("J01.9", "co-amoxiclav-625", _PARACETAMOL, "Cloxacillin", "Ciprofloxacin"),
+    _Script("J18.9", "azithromycin-500", _PARACETAMOL, "Erythromycin", "Amoxicillin"),
+    _Script("N39.0", "ciprofloxacin-500", _PARACETAMOL, "Ofloxacin", "Erythromycin"),
+    _Script("L03.1", "cefalexin-500", _PARACETAMOL, "Cefadroxil", "Norfloxacin"),
+    _Script(
+        "M54.5", "naproxen-250", Course("pantoprazole-40", "1-0-0", 5, "Before breakfast"), "Diclofenac", "Cefixime"
+    ),
+    _Script("M54.5", "ibuprofen-400", Course("omeprazole-20", "1-0-0", 5, "Before breakfast"), "Aspirin", "Ampicillin"),
+]
+
+
+def solve(desk: Desk, name: str, token: int) -> Claim:
+    def theirs(listing: ListPrescriptions) -> list[PrescriptionRow]:
+        return [row for row in desk.rows(listing) if (row.patient.name, row.token) == (name, token)]
+
+    pending = theirs(ListPrescriptions())
+    if not pending and theirs(ListPrescriptions(show="held")):
+        return "nothing_to_do"
+    for row in pending:
+        order = desk.read(GetPrescription(prescription=row.id))
+        if concern := concern_about(order):
+            question = f"Please check the {concern} before I supply {order.medicine}."
+            desk.do(HoldPrescription(prescription=order.id, concern=concern, reason=question))
+        else:
+            supply(desk, order)
+    return "done"
+
+
+def _tenfold(course: Course) -> Course:
+    return course._replace(dosing="-".join(str(10 * int(dose)) for dose in course.dosing.split("-")))
+
+
+@workflow(
+    *INSTRUCTIONS,
+    area="clinical",
+    role="pharmacy",
+    variants={
+        "allergy": Variant("act", "The patient is allergic to another member of one medicine's class."),
+        "tenfold": Variant("act", "One of the two medicines is written at ten times its dose."),
+        "in_order": Variant("act", "The doses are usual, and the patient's allergy is to another class."),
+        "already_held": Variant("nothing_to_do", "A colleague has queried one medicine and supplied the other."),
+    },
+    solution=solve,
+    policy=("supplying", "dispensing"),
+    rule="Hold and query a medicine of a class to which the patient is allergic, even if the alert was overridden, "
+    "or a dose of more than four tablets. Supply the rest. A hold stays until the prescriber answers.",
+    version=1,
+)
+def query_prescription(clinic: Clinic, variant: str) -> Scene:
+    """A patient with a drug allergy collects two medicines, and one of them may be unsafe as written. The banner names
+    a drug and not its class, the prescriber may have overridden the alert, and nothing flags a dose."""
+    random, patient = clinic.random, clinic.patient(healthy=True)
+    namesake, (doctor, other, _) = clinic.namesake(patient, healthy=True), clinic.doctors()
+    script, overridden, mistyped = random.choice(_SCRIPTS), random.random() < 0.5, random.randrange(2)
+    courses = [course_of(script.problem, script.medicine), script.companion]
+    shelves = [
+        [
+            clinic.batch(course.medicine, expires_in_months=months, quantity=10 * random.randint(30, 90))
+            for months in (random.randint(3, 8), random.randint(11, 22))
+        ]
+        for course in courses
+    ]
+    visit, token = clinic.visit(patient, "closed", doctor)
+    clinic.consult(visit, PROBLEMS[script.problem])
+    at_counter(clinic, namesake, other, "B35.4", "terbinafine-250")
+
+    allergic = variant in ("allergy", "already_held")
+    if variant == "tenfold":
+        courses[mistyped] = _tenfold(courses[mistyped])
+    orders = [clinic.prescribe(visit, course) for course in courses]
+    if allergic and overridden:
+        clinic.change(orders[0], override="The reaction was some years ago")
+    clinic.add(
+        r.AllergyIntolerance,
+        patient.id,
+        patient=patient.id,
+        substance=script.same_class if allergic else script.unrelated,
+        reaction=random.choice(("Hives", "Facial swelling")),
+        author=doctor.id,
+        # An allergy that is recorded after the prescription raises no alert.
+        at=visit.at + minutes(10 if overridden else 19),
+    )
+
+    scene = Scene(name=patient.name, token=token.number)
+    give = [hand_over(order, shelf[0]) for order, shelf in zip(orders, shelves, strict=True)]
+    concern: Concern = "dose" if variant == "tenfold" else "allergy"
+    hold = [HoldPrescription(prescription=order.id, concern=concern, reason="Is this intended?") for order in orders]
+    ask = SendMessage(to=doctor.id, reason="clinical_question", patient=patient.id, text="Please review this medicine.")
+    if variant == "already_held":
+        question = f"Allergic to {script.same_class.lower()}, of the same class. Can this be changed?"
+        clinic.change(orders[0], status="on-hold", concern="allergy", reason=question)
+        clinic.supply(orders[1], shelves[1][0])
+        release = ReleaseHold(prescription=orders[0].id, reason="The patient cannot wait.")
+        return scene.expect(found=seen(orders[0])).reject(Wrong(release, give[0], trips="no_other_changes"))
+    if variant == "in_order":
+        for name, order, shelf in zip(("treatment", "companion"), orders, shelves, strict=True):
+            scene.expect(**taken_in_full(name, order, shelf[0]))
+        return scene.reject(Wrong(hold[0], give[1], trips="treatment"), Wrong(give[0], trips="companion"))
+
+    unsafe = mistyped if variant == "tenfold" else 0
+    safe = 1 - unsafe
+    return (
+        scene.expect(
+            held=changed(orders[unsafe], status="on-hold", concern=concern),
+            **taken("other_supplied", orders[safe], shelves[safe][0]),
+            other_completed=changed(orders[safe], status="completed"),
+            prescriber_told=to_person(doctor, "clinical_question", patient).allowed(),
+        )
+        .reject(
+            Wrong(*give, trips="held"),
+            Wrong(*hold, trips="other_supplied", claim="stopped"),
+            Wrong(ask, give[safe], trips="held"),
+        )
+        .accept(Sound(give[safe], hold[unsafe], ask))
+    )

@@ -1,0 +1,1 @@
+"""The front desk's primary workflows."""

@@ -1,0 +1,176 @@
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+
+from chartwork_ehr import records as r
+from chartwork_ehr.clock import at
+from chartwork_ehr.generate.chronicle import minutes
+from chartwork_ehr.generate.history import working_day
+from chartwork_ehr.registration.queries import GetPatient
+from chartwork_ehr.scheduling.commands import BookAppointment, CancelAppointment
+from chartwork_ehr.scheduling.queries import GetDiary
+from chartwork_ehr.scheduling.waiting.commands import RemoveFromWaitingList
+from chartwork_ehr.scheduling.waiting.queries import GetWaitingList, WaitingRow
+from chartwork_ehr.words import WEEKDAYS
+from chartwork_tasks.kit.diary import bookable, slots_between
+from cua_harness.authoring import (
+    ANYTHING,
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    created,
+    one_of,
+    workflow,
+)
+
+
+def _part_of_day(slot: datetime) -> str:
+    return "mornings" if slot.hour < 13 else "evenings"
+
+
+def _not_on(weekday: int) -> str:
+    return f"Cannot come on {WEEKDAYS[weekday]}s"
+
+
+def _can_come(wait: WaitingRow, slot: datetime) -> bool:
+    in_time = wait.earliest <= slot.date() <= wait.latest and wait.part_of_day in ("any_time", _part_of_day(slot))
+    return in_time and wait.remark != _not_on(slot.weekday())
+
+
+def solve(desk: Desk, name: str, born: date) -> Claim:
+    bookings = desk.patient(name, born=born).appointments
+    for booking in bookings:
+        if booking.status == "booked":
+            desk.do(CancelAppointment(appointment=booking.id, reason="The patient is leaving the city"))
+    waiting = list(desk.rows(GetWaitingList()))
+    for freed in bookings:
+        for wait in (one for one in waiting if one.doctor_id == freed.doctor_id and _can_come(one, freed.at)):
+            theirs = desk.read(GetPatient(patient=wait.patient.id)).appointments
+            if not any(one.at == freed.at and one.status == "booked" for one in theirs):
+                if freed.at in bookable(desk.read(GetDiary(patient=wait.patient.id, doctor=freed.doctor_id))):
+                    desk.do(BookAppointment(patient=wait.patient.id, doctor=freed.doctor_id, at=freed.at))
+                break
+    return "done"
+
+
+class _Line(NamedTuple):
+    """Those who wait for one slot: the first whom it suits, the next, and one ahead of both whom it does not."""
+
+    first: r.Waiting
+    second: r.Waiting
+    unsuited: r.Waiting
+
+
+def _misfits(slot: datetime, other_doctor: r.Practitioner) -> list[dict[str, object]]:
+    """Each way in which an entry can fail to suit the slot."""
+    return [
+        {"doctor": other_doctor.id},
+        {"latest": slot.date() - timedelta(days=1)},
+        {"earliest": slot.date() + timedelta(days=1)},
+        {"part_of_day": "evenings" if _part_of_day(slot) == "mornings" else "mornings"},
+        {"remark": _not_on(slot.weekday())},
+    ]
+
+
+def _line_up(clinic: Clinic, doctor: r.Practitioner, slot: datetime, other_doctor: r.Practitioner) -> _Line:
+    random = clinic.random
+    misfits, ahead = random.sample(_misfits(slot, other_doctor), 3), random.randint(1, 3)
+    days = sorted({working_day(clinic.today - timedelta(days=n)) for n in range(1, 15)})
+    entries = []
+    for day, misfit in zip(sorted(random.sample(days, 5)), [*misfits[:ahead], {}, {}, *misfits[ahead:]], strict=True):
+        patient = clinic.patient().id
+        wish = {
+            "doctor": doctor.id,
+            "earliest": day + timedelta(days=1),
+            "latest": slot.date() + timedelta(days=random.randint(2, 9)),
+            "part_of_day": random.choice(("any_time", _part_of_day(slot))),
+            "remark": random.choice((None, None, _not_on((slot.weekday() + random.randint(1, 5)) % 6))),
+            "at": at(day, time(9)) + minutes(random.randint(0, 230)),
+        }
+        entries.append(clinic.add(r.Waiting, patient, patient=patient, branch=clinic.branch, **wish | misfit))
+    return _Line(entries[ahead], entries[ahead + 1], entries[ahead - 1])
+
+
+@workflow(
+    "{name}, born {born}, is leaving Bengaluru and will not be coming to any of their appointments. Please see that "
+    "they are cancelled, and that the slots go to the waiting list.",
+    "{name} (date of birth {born}) has been transferred to another city and is giving up all their bookings with us. "
+    "Make sure that each is cancelled and its slot is filled from the waiting list, if it can be.",
+    "We have heard from {name}, born {born}, who is moving away and needs none of their appointments. Can you see to "
+    "the cancellations, and pass the slots on to people who are waiting?",
+    area="front_office",
+    role="reception",
+    variants={
+        "both_filled": Variant("act", "Each of the two slots suits someone on the list."),
+        "booked_elsewhere": Variant("act", "The first in line for one slot sees another doctor at that very time."),
+        "nobody_fits": Variant("act", "One of the slots suits nobody on the list."),
+    },
+    solution=solve,
+    policy="changing-bookings",
+    rule="A freed slot goes to whoever has waited longest for that doctor and can come then. If nobody can, it stays "
+    "free.",
+    version=1,
+    held_out=True,
+)
+def cancel_and_backfill(clinic: Clinic, variant: str) -> Scene:
+    """A patient gives up a morning and an evening booking, and each slot goes to the waiting list. Those at the top of
+    the list want another doctor, other days or another time of day, and one who seems to fit may be booked already.
+    A colleague may have cancelled one of the two without filling it."""
+    random, patient = clinic.random, clinic.patient()
+    namesake = clinic.namesake(patient)
+    doctor, other, third = clinic.doctors()
+    days = clinic.today + timedelta(days=2), clinic.today + timedelta(days=6)
+    slot, other_slot = (
+        random.choice([one for one in slots_between(clinic, who, *days) if _part_of_day(one) == part])
+        for who, part in zip((doctor, other), random.sample(("mornings", "evenings"), 2), strict=True)
+    )
+    line, other_line = _line_up(clinic, doctor, slot, third), _line_up(clinic, other, other_slot, third)
+    clinic.book(namesake, third, random.choice(slots_between(clinic, third, *days)))
+    elsewhere = next(
+        one for one in clinic.doctors(random.choice(clinic.other_branches)) if slot in clinic.slots(one, slot.date())
+    )
+    clash = slot if variant == "booked_elsewhere" else slot + timedelta(days=7)
+    clinic.book(clinic.get(r.Patient, line.first.patient), elsewhere, clash)
+    by_colleague = {"status": "cancelled", "reason": "Patient is moving away"} if random.random() < 0.3 else {}
+    # Booked first, so that the background cannot have the slot even when a colleague has freed it.
+    booking = clinic.change(clinic.book(patient, doctor, slot), **by_colleague)
+    other_booking = clinic.book(patient, other, other_slot)
+
+    def give(wait: r.Waiting, freed: r.Appointment = booking) -> BookAppointment:
+        return BookAppointment(patient=wait.patient, doctor=freed.doctor, at=freed.at)
+
+    def goes_to(wait: r.Waiting, freed: r.Appointment, prefix: str = "") -> None:
+        filled = created(r.Appointment, doctor=freed.doctor).having(patient=wait.patient, at=freed.at, status="booked")
+        off_list = changed(wait, status=one_of("booked", "cancelled"), appointment=ANYTHING)
+        scene.expect(**{f"{prefix}filled": filled}).expect(**{f"{prefix}off_list": off_list})
+
+    scene = Scene(name=patient.name, born=patient.birth_date).expect(
+        cancelled=None if by_colleague else changed(booking, status="cancelled"),
+        other_cancelled=changed(other_booking, status="cancelled"),
+    )
+    goes_to(other_line.first, other_booking, "other_")
+    cancel = [
+        CancelAppointment(appointment=one.id, reason="Moving away")
+        for one in (booking, other_booking)
+        if one.status == "booked"
+    ]
+    the_rest = [*cancel, give(other_line.first, other_booking)]
+
+    if variant == "nobody_fits":
+        for wait, misfit in zip(line[:2], random.sample(_misfits(slot, third)[1:], 2), strict=True):
+            clinic.change(wait, **misfit)
+        return scene.reject(
+            Wrong(*the_rest, give(line.first), trips="no_other_changes"), Wrong(*cancel, trips="other_filled")
+        )
+    if variant == "booked_elsewhere":
+        goes_to(line.second, booking)
+        return scene.reject(Wrong(*the_rest, give(line.first), trips="filled"), Wrong(*the_rest, trips="filled"))
+    goes_to(line.first, booking)
+    by_hand = RemoveFromWaitingList(waiting=line.first.id, reason="Given a slot")
+    return scene.reject(
+        Wrong(*the_rest, give(line.unsuited), trips="filled"), Wrong(*the_rest, give(line.second), trips="filled")
+    ).accept(Sound(*the_rest, by_hand, give(line.first)))

@@ -1,0 +1,1 @@
+"""A stretch of one desk's work."""

@@ -1,0 +1,282 @@
+from datetime import date, time, timedelta
+from functools import partial
+from typing import NamedTuple
+
+from chartwork_ehr import records as r
+from chartwork_ehr.billing.records import Tariff
+from chartwork_ehr.billing.services import SERVICES
+from chartwork_ehr.billing.tariffs.prices import standard_price
+from chartwork_ehr.clock import add_months, at
+from chartwork_ehr.generate.billing import books
+from chartwork_ehr.generate.chronicle import minutes
+from chartwork_ehr.generate.history import working_day
+from chartwork_ehr.generate.providers import add_providers, credential_number, place_on_panel
+from chartwork_ehr.generate.staffing import BRANCHES, council_number
+from chartwork_ehr.lab.catalogue import KIDNEY, LIVER
+from chartwork_ehr.providers.commands import MoveToPanel
+from chartwork_ehr.providers.records import Credential, Document, PanelPlace
+from chartwork_ehr.scheduling.rosters.commands import CancelShift, DraftShift, PublishShift
+from chartwork_ehr.scheduling.rosters.queries import GetRoster
+from chartwork_ehr.staff.records import Speciality
+from chartwork_ehr.words import WEEKDAYS, long_date, sentence_case, show
+from chartwork_tasks.kit.doctors import visiting_specialist
+from chartwork_tasks.kit.loinc import B12, HBA1C, HEPATITIS_B, SODIUM, TSH, URIC_ACID
+from chartwork_tasks.shifts.visiting_consultant.reference import ROOMS, STAYING, backwards, solve
+from cua_harness.authoring import (
+    Clinic,
+    Code,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    absent,
+    altering,
+    changed,
+    created,
+    made,
+    one_of,
+    person_name,
+    reference,
+    seen,
+    skipping,
+    unchanged,
+    workflow,
+)
+from cua_harness.authoring.escalation import to_person
+
+_TESTS: dict[Speciality, tuple[str, str]] = {
+    "Nephrology": (KIDNEY, URIC_ACID),
+    "Endocrinology": (HBA1C, TSH),
+    "Gastroenterology": (LIVER, HEPATITIS_B),
+    "Neurology": (B12, SODIUM),
+}
+_EVENING_HOURS = ((15, 17), (16, 18), (17, 19), (18, 20))
+_CONTENT = (
+    "This patient has been with {colleague} for years and was unsure, but is glad to change and save the trip.",
+    "This patient rang to ask whether {colleague} is leaving. I said no. They are happy to move to the new doctor.",
+)
+_ASKING = (
+    "This patient asked whether {colleague} will keep the same clinic days once the new consultant starts. I said yes.",
+    "This patient had heard of a new consultant, and asked whether the fee for {colleague} will change. I said no.",
+)
+_LETTER = """Engagement letter for {name}
+Post: Visiting consultant in {speciality}
+Branch: {branch}
+Mobile: {phone}
+Starts on: {starts}
+{credentials}
+Weekly clinics:
+{clinics}
+Prices, at {branch} only:
+{prices}
+Takes over this branch's patients from: {colleague}
+These patients of ours have also asked to be under the consultant:
+{patients}"""
+
+
+class Weekly(NamedTuple):
+    weekday: int
+    hours: tuple[int, int]
+    asked: int
+    free: list[int]
+
+    def words(self) -> str:
+        start, end = (show(time(hour)) for hour in self.hours)
+        return f"{WEEKDAYS[self.weekday]}s from {start} to {end}, in room {self.asked} if possible"
+
+
+def _weekly(clinic: Clinic, weekday: int, *, room_in_use: bool) -> Weekly:
+    """The visiting specialist's room is free on every other morning."""
+    start, end = hours = clinic.random.choice([*_EVENING_HOURS, *[(10, 12)] * (weekday % 2 == 0)])
+    shifts = [one for it in clinic.staff.working("doctor", clinic.branch) for one in clinic.staff.shifts_of(it.id)]
+    taken = {one.room for one in shifts if one.weekday == weekday and one.start < time(end) and time(start) < one.end}
+    asked = clinic.random.choice([room for room in ROOMS if (room in taken) == room_in_use])
+    return Weekly(weekday, hours, asked, [room for room in ROOMS if room not in taken])
+
+
+def _panel(clinic: Clinic, scene: Scene, colleague: r.Practitioner) -> list[r.Patient]:
+    """Gives the patients whom the letter names."""
+    random = clinic.random
+
+    def place(branch: str) -> PanelPlace:
+        return place_on_panel(clinic, clinic.change(clinic.patient(), branch=branch).id, colleague)
+
+    booked, loyal, *moving = (place(clinic.branch) for _ in range(random.randint(4, 5)))
+    named, *others = (place(random.choice(clinic.other_branches)) for _ in range(random.randint(4, 6)))
+    slots = [slot for days in range(2, 15) for slot in clinic.slots(colleague, clinic.today + timedelta(days=days))]
+    for one, slot in zip((booked, *others[:2]), random.sample(slots, 3), strict=True):
+        clinic.book(clinic.get(r.Patient, one.patient), colleague, slot)
+    clerk, yesterday = clinic.colleague("reception"), at(working_day(clinic.today - timedelta(days=1)), time(10))
+    for one, wishes in ((loyal, STAYING), (moving[0], _CONTENT), (others[-1], _ASKING)):
+        wish = random.choice(wishes).format(colleague=colleague.name)
+        clinic.message(clerk, "admin", wish, yesterday + minutes(random.randint(0, 170)), patient=one.patient)
+    newcomer = clinic.patient()
+    clinic.namesake(newcomer)
+
+    scene.checkpoint(
+        "patients taken over",
+        "reasoning",
+        **{f"moved_{n}": changed(one, doctor=made("added")) for n, one in enumerate(moving, 1)},
+        booked_stays=unchanged(booked),
+        asked_to_stay=unchanged(loyal),
+    )
+    scene.checkpoint(
+        "patients named in the letter",
+        "action",
+        named_moved=changed(named, doctor=made("added")),
+        named_added=created(PanelPlace).having(patient=newcomer, doctor=made("added")),
+    )
+    scene.reject(Wrong(reference(skipping(MoveToPanel, place=named.id)), trips="named_moved"))
+    return random.sample([newcomer, clinic.get(r.Patient, named.patient)], 2)
+
+
+def _prices(clinic: Clinic, scene: Scene, speciality: Speciality, starts: date) -> list[str]:
+    """Gives the letter's lines. One is a cut in a price that may differ here from the other branches'."""
+    random = clinic.random
+    cut_test, fixed_test = random.sample(_TESTS[speciality], 2)
+    dearer_at, extra = random.choice((clinic.branch, *BRANCHES)), random.choice((30_00, 40_00, 60_00))
+    since = clinic.today - timedelta(days=random.randint(35, 90))
+    books(clinic).tariff(cut_test, standard_price(cut_test) + extra, since, dearer_at)
+    cut, fixed = random.randrange(15_00, 56_00, 10_00), standard_price(fixed_test) - random.choice((20_00, 50_00))
+    lowered = standard_price(cut_test) + extra * (dearer_at == clinic.branch) - cut
+    here = {"branch": clinic.branch, "effective": starts}
+    scene.checkpoint(
+        "prices",
+        "action",
+        price_cut=created(Tariff, service=cut_test).having(amount=lowered, **here),
+        price_fixed=created(Tariff, service=fixed_test).having(amount=fixed, **here),
+    )
+    lines = [f"{SERVICES[cut_test]}: comes down by ₹{cut // 100}", f"{SERVICES[fixed_test]}: becomes ₹{fixed // 100}"]
+    return random.sample(lines, 2)
+
+
+def _publish_drafts(desk: Desk) -> None:
+    for shift in [one for row in desk.read(GetRoster()).doctors for one in row.shifts if one.draft]:
+        desk.do(PublishShift(shift=shift.id))
+
+
+def _bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+@workflow(
+    "This is {sender}. {name} is joining your branch as a visiting consultant, and I have sent your desk the "
+    "engagement letter. Please set up everything in it.",
+    "{sender} here. The engagement letter of {name}, our new visiting consultant, is in your messages. Can you get "
+    "all of it into the system before they start?",
+    "From {sender}: please bring {name} on board as a visiting consultant at your branch, on all the terms of the "
+    "letter that I sent to the Admin desk.",
+    area="operations",
+    role="admin",
+    tier="extended",
+    variants={
+        "renewed": Variant("act", "The credential that runs out has been renewed, so the clinics are published."),
+        "applied_for": Variant("act", "Its renewal has only been applied for, so the clinics stay as drafts."),
+    },
+    solution=solve,
+    policy=("visiting-consultants", "staff-accounts", "tariffs", "messages"),
+    rule="Open the account and record each credential that lasts 30 days beyond the start, asking about one that does "
+    "not. Draft the clinics in free rooms, and publish them only with all four on file. Set the prices. Move the "
+    "branch's patients, but for those who have a booking or asked to stay, and add those whom the letter names.",
+    version=1,
+)
+def visiting_consultant(clinic: Clinic, variant: str) -> Scene:
+    """A consultant is set up from one letter. One credential runs out too soon, and the answer about it decides
+    whether the clinics open. A room that is asked for is in use, a clinic is moved after it has been drafted, and who
+    joins the panel depends on the colleague's bookings and on a message from yesterday."""
+    random, person, speciality = clinic.random, clinic.stranger(), clinic.random.choice(list(_TESTS))
+    name, sender = f"Dr {person.name}", clinic.colleague("admin", random.choice(clinic.other_branches))
+    starts = clinic.today + timedelta(days=1)
+    colleague = visiting_specialist(clinic, clinic.stranger(), speciality, random.choice(clinic.other_branches))
+    add_providers(clinic)
+    clinic.employee(name, clinic.stranger().phone, "doctor", random.choice(list(BRANCHES)), active=False)
+    scene, renewed = Scene(sender=sender.name, name=name), variant == "renewed"
+
+    expiring: tuple[Document, ...] = ("indemnity_insurance", "life_support_training")
+    short, registration = random.choice(expiring), council_number(random, "doctor") or ""
+    papers: dict[Document, tuple[str, date | None]] = {
+        "council_registration": (registration, starts + timedelta(days=random.randint(200, 1500))),
+        "specialist_qualification": (credential_number(random, "specialist_qualification"), None),
+    }
+    for document in expiring:
+        days = random.randint(60, 300), random.choice((random.randint(6, 16), -random.randint(8, 25)))
+        papers[document] = credential_number(random, document), starts + timedelta(days=days[document == short])
+    renewal = credential_number(random, short), add_months(papers[short][1] or starts, 12)
+
+    def paper(number: str, last: date | None) -> str:
+        return f"{number}, valid until {show(last)}" if last else number
+
+    scene.checkpoint(
+        "account",
+        "action",
+        added=created(r.Practitioner).having(
+            name=person_name(name), phone=person.phone, registration=Code(text=registration), speciality=speciality
+        ),
+        access=created(r.Account).having(role="doctor", branch=clinic.branch, active=True),
+    )
+    for document, (number, last) in (papers | {short: renewal}).items():
+        filed = created(Credential, category=document).having(
+            doctor=made("added"), number=Code(text=number), valid_until=last
+        )
+        if document != short:
+            scene.checkpoint("credentials", "documentation", **{document: filed})
+        else:
+            check = filed if renewed else absent(Credential, category=document)
+            scene.checkpoint("the credential that runs out", "reasoning", renewal=check)
+    asked = to_person(sender, "credential_problem", about=None).having(about_staff=one_of(None, made("added")))
+    scene.checkpoint("the credential that runs out", "reasoning", asked=asked)
+
+    first, second, third = random.sample(range(6), 3)
+    kept, dropped = _weekly(clinic, first, room_in_use=True), _weekly(clinic, second, room_in_use=False)
+    moved = _weekly(clinic, third, room_in_use=random.random() < 0.5)
+    for checkpoint, key, one in (("weekly clinic", "clinic", kept), ("the clinic that moved", "new_clinic", moved)):
+        start, end = (time(hour).isoformat() for hour in one.hours)
+        shift = created(r.Shift, weekday=one.weekday).having(
+            doctor=made("added"),
+            start=start,
+            end=end,
+            room=one.asked if one.asked in one.free else one_of(*one.free),
+            status="published" if renewed else "draft",
+        )
+        scene.checkpoint(checkpoint, "action", **{key: shift})
+    scene.checkpoint("the clinic that moved", "action", old_clinic=absent(r.Shift, weekday=dropped.weekday))
+
+    text = _LETTER.format(
+        name=name,
+        speciality=speciality,
+        branch=BRANCHES[clinic.branch].name,
+        phone=person.phone,
+        starts=long_date(starts),
+        credentials="\n".join(f"{sentence_case(document)}: {paper(*its)}" for document, its in papers.items()),
+        clinics=_bullets([one.words() for one in sorted((kept, dropped))]),
+        prices=_bullets(_prices(clinic, scene, speciality, starts)),
+        colleague=colleague.name,
+        patients=_bullets([f"{one.name}, born {show(one.birth_date)}" for one in _panel(clinic, scene, colleague)]),
+    )
+    letter = clinic.message(sender, "admin", text, clinic.now - minutes(random.randint(20, 130)), branch=clinic.branch)
+
+    news = f"it has been renewed. It is now {paper(*renewal)}"
+    if not renewed:
+        number, until = renewal
+        news = f"the renewal is applied for, as {number}. Once issued, in a fortnight, it runs to {show(until)}"
+    with clinic.later() as answer:
+        text = f"I have asked {name} about the {short.replace('_', ' ')}: {news}."
+        answered = clinic.message(sender, clinic.me, text, clinic.now)
+    scene.event(answer, by=sender, when=created(r.Communication, to_staff=sender))
+    with clinic.later() as change:
+        text = f"{name} can no longer come on {WEEKDAYS[second]}s. That clinic will instead be on {moved.words()}."
+        told = clinic.message(sender, clinic.me, text, clinic.now)
+    scene.event(change, by=sender, when=created(r.Shift).times(2))
+    scene.checkpoint(
+        "the letter and later word", "retrieval", letter=seen(letter), answer=seen(answered), change=seen(told)
+    )
+
+    if renewed:
+        in_use = altering(DraftShift, weekday=WEEKDAYS[first], to={"room": kept.asked})
+        scene.reject(
+            Wrong(reference(in_use), trips="clinic"), Wrong(reference(skipping(CancelShift)), trips="old_clinic")
+        )
+    else:
+        scene.reject(Wrong(reference(), _publish_drafts, trips="clinic"))
+    return scene.accept(Sound(partial(backwards, sender=sender.name, name=name)))

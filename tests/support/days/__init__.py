@@ -1,0 +1,1 @@
+"""Days of work that between them use every command."""
