@@ -1,13 +1,47 @@
 """Everything that a workflow's file needs, apart from the EHR's own records, commands and queries."""
 
-from chartwork_ehr.generate.clinic import Clinic
+from chartwork_ehr import records
+from chartwork_ehr.generate.clinic import Clinic, Stranger
+from chartwork_ehr.generate.day import Stage, Visit
+from chartwork_ehr.generate.people import Profile
+from chartwork_ehr.operations import Command
+from chartwork_ehr.roles import Role
+from chartwork_ehr.storage.records import Record
 from chartwork_grader.case import Claim
-from chartwork_grader.checks import absent, changed, created, seen, unchanged
+from chartwork_grader.checks import (
+    Absent,
+    Act,
+    Changed,
+    Check,
+    Created,
+    Seen,
+    Skill,
+    Unchanged,
+    absent,
+    changed,
+    created,
+    seen,
+    unchanged,
+)
 from chartwork_grader.events import attempted
-from chartwork_grader.values import ANYTHING, Between, Code, Doses, Quantity, Words, made, one_of, person_name
+from chartwork_grader.values import (
+    ANYTHING,
+    Between,
+    Code,
+    Doses,
+    Made,
+    OneOf,
+    Quantity,
+    Words,
+    made,
+    one_of,
+    person_name,
+)
 from cua_harness.authoring.desk import Desk
+from cua_harness.authoring.escalation import may_raise_alarm, to_desk, to_person
 from cua_harness.authoring.scenes import Scene, Sound, Wrong
 from cua_harness.authoring.solution_edits import (
+    SolutionEdit,
     altering,
     following,
     reference,
@@ -20,16 +54,34 @@ from cua_harness.authoring.workflows import Variant, workflow
 
 __all__ = [
     "ANYTHING",
+    "Absent",
+    "Act",
     "Between",
+    "Changed",
+    "Check",
     "Claim",
     "Clinic",
     "Code",
+    "Command",
+    "Created",
     "Desk",
     "Doses",
+    "Made",
+    "OneOf",
+    "Profile",
     "Quantity",
+    "Record",
+    "Role",
     "Scene",
+    "Seen",
+    "Skill",
+    "SolutionEdit",
     "Sound",
+    "Stage",
+    "Stranger",
+    "Unchanged",
     "Variant",
+    "Visit",
     "Words",
     "Wrong",
     "absent",
@@ -39,14 +91,18 @@ __all__ = [
     "created",
     "following",
     "made",
+    "may_raise_alarm",
     "one_of",
     "person_name",
+    "records",
     "reference",
     "repeating",
     "replacing",
     "seen",
     "signed_in_as",
     "skipping",
+    "to_desk",
+    "to_person",
     "unchanged",
     "workflow",
 ]

@@ -5,16 +5,27 @@ from chartwork_ehr import records as r
 from chartwork_ehr.billing.records import Invoice
 from chartwork_ehr.chart.queries import GetChart
 from chartwork_ehr.generate.billing import books
-from chartwork_ehr.generate.history import working_day
 from chartwork_ehr.insurance.commands import AnswerClaimQuery
 from chartwork_ehr.insurance.queries import GetClaim
 from chartwork_ehr.insurance.records import ClaimQuery, Document, QueryReply
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.storage.records import Record
-from chartwork_ehr.words import show
 from chartwork_tasks.kit.billing import WORKUPS, account_of, report, uninsured
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, changed, created, seen, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Record,
+    Scene,
+    Variant,
+    Wrong,
+    changed,
+    created,
+    seen,
+    to_person,
+    workflow,
+)
+from cua_harness.authoring.dates import working_day
+from cua_harness.authoring.words import show
 
 _ASKED_AS: dict[Document, str] = {
     "consultation_note": "the treating doctor's consultation notes",

@@ -3,18 +3,11 @@ from datetime import date, time
 
 from chartwork_ehr.billing.closing.commands import CloseDay, ReopenDay
 from chartwork_ehr.billing.closing.queries import GetDayBook, Taken
-from chartwork_ehr.billing.money import paise, rupees
 from chartwork_ehr.billing.payments.commands import CorrectPaymentMode
 from chartwork_ehr.billing.records import MODES, OPENING_FLOAT, DayClose, Mode, Payment
-from chartwork_ehr.clock import at
 from chartwork_ehr.generate.billing import books, leave_unclosed
-from chartwork_ehr.generate.books.fees import should_hold
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.past_billing import last_working_day
-from chartwork_ehr.generate.problems import PROBLEMS
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.words import show
 from chartwork_tasks.kit.billing import attend, report
 from cua_harness.authoring import (
     Claim,
@@ -28,9 +21,13 @@ from cua_harness.authoring import (
     created,
     one_of,
     seen,
+    to_desk,
     workflow,
 )
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring.catalogues import PROBLEMS
+from cua_harness.authoring.dates import at, last_working_day, minutes
+from cua_harness.authoring.staging import should_hold
+from cua_harness.authoring.words import paise, rupees, show
 
 _SLIPS: tuple[tuple[Mode, Mode], ...] = (("upi", "cash"), ("card", "cash"), ("upi", "card"))
 """How a patient paid, and how it may be entered."""

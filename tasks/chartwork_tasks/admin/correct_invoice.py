@@ -1,13 +1,10 @@
 from datetime import date
 
-from chartwork_ehr.billing.invoices.chargeable import Source
 from chartwork_ehr.billing.invoices.commands import BillMedicines, IssueCreditNote, RaiseInvoice
 from chartwork_ehr.billing.invoices.queries import InvoiceDetail
-from chartwork_ehr.billing.money import paise
 from chartwork_ehr.billing.records import MODES, CreditNote, Invoice
 from chartwork_ehr.chart.queries import GetChart
 from chartwork_ehr.generate.billing import books
-from chartwork_ehr.pharmacy.formulary import GST_PERCENT
 from chartwork_tasks.kit.billing import (
     WORKUPS,
     account_of,
@@ -20,6 +17,9 @@ from chartwork_tasks.kit.billing import (
     report,
 )
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
+from cua_harness.authoring.catalogues import GST_PERCENT
+from cua_harness.authoring.staging import Source
+from cua_harness.authoring.words import paise
 
 _WHY = "Charged in error"
 

@@ -3,13 +3,11 @@ from random import Random
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.names import respell
 from chartwork_ehr.registration.identity.commands import MarkDistinct, MergePatient, UnmergePatient, passes_luhn
 from chartwork_ehr.registration.identity.queries import Candidate, ListDuplicates
-from chartwork_ehr.registration.sounds import name_words, sound
-from chartwork_grader.checks import Check
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, one_of, workflow
+from cua_harness.authoring import Check, Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, one_of, workflow
+from cua_harness.authoring.dates import minutes
+from cua_harness.authoring.words import name_words, respell, sound
 
 _TWINS = {
     "female": (("Anitha", "Sunitha"), ("Seema", "Reema"), ("Geetha", "Seetha"), ("Kavitha", "Savitha")),

@@ -1,10 +1,6 @@
 from datetime import date, datetime, time, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import at
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import PROBLEMS
-from chartwork_ehr.generate.staffing import GENERAL
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.scheduling.commands import CancelAppointment, RescheduleAppointment
 from chartwork_ehr.scheduling.queries import AppointmentRow, GetDiary
@@ -15,6 +11,8 @@ from chartwork_ehr.staff.queries import GetStaff, ListStaff
 from chartwork_tasks.kit.diary import bookable
 from chartwork_tasks.kit.doctors import new_doctor
 from cua_harness.authoring import ANYTHING, Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, workflow
+from cua_harness.authoring.catalogues import GENERAL, PROBLEMS
+from cua_harness.authoring.dates import at, minutes
 
 
 def _staff_id(desk: Desk, name: str) -> str:

@@ -1,11 +1,8 @@
 import re
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.staffing import BRANCHES, council_number
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.roles import Role
 from chartwork_ehr.staff.commands import AddStaff, ReactivateStaff, UpdateStaff
 from chartwork_ehr.staff.queries import ListStaff
 from cua_harness.authoring import (
@@ -14,15 +11,18 @@ from cua_harness.authoring import (
     Clinic,
     Code,
     Desk,
+    Role,
     Scene,
     Variant,
     Wrong,
     changed,
     created,
     person_name,
+    to_person,
     workflow,
 )
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring.catalogues import BRANCHES, council_number
+from cua_harness.authoring.dates import minutes
 
 _POSTS: dict[str, Role] = {
     "Pharmacist": "pharmacy",

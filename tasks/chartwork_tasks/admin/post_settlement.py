@@ -4,18 +4,16 @@ from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.billing.invoices.commands import IssueCreditNote
-from chartwork_ehr.billing.money import paise, rupees
 from chartwork_ehr.generate.billing import books
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.history import working_day
 from chartwork_ehr.insurance import records as insurance
 from chartwork_ehr.insurance.commands import CancelSettlement, PostSettlement, RecordClaimDecision
 from chartwork_ehr.insurance.queries import GetClaim, ListClaims
 from chartwork_ehr.insurance.records import INSURERS, Coverage, PaymentReconciliation
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.words import MONTHS, show
 from chartwork_tasks.kit.billing import WORKUPS, attend, may_settle, report, settlement, uninsured
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
+from cua_harness.authoring.dates import minutes, working_day
+from cua_harness.authoring.words import MONTHS, paise, rupees, show
 
 _ADVICE = """Payment advice from {insurer}, dated {dated}
 {total} was paid to our bank on {paid_on}, UTR {utr}, for:

@@ -4,8 +4,20 @@ from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.scheduling.rosters.commands import CancelShift, PublishShift
 from chartwork_ehr.scheduling.rosters.queries import GetRoster, Roster, RosterRow, ShiftRow
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, unchanged, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    seen,
+    to_person,
+    unchanged,
+    workflow,
+)
 
 _SPARE_ROOM = 6
 _ACROSS_THE_EVENING = ((15, 17), (14, 17), (17, 19), (18, 20))

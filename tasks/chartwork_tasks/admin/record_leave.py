@@ -1,16 +1,12 @@
 from datetime import date, time, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import at
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.staffing import GENERAL, PAEDIATRICS
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.scheduling.commands import CancelAppointment
 from chartwork_ehr.scheduling.queries import GetCalendar
 from chartwork_ehr.scheduling.rosters.commands import CancelLeave, RecordLeave
 from chartwork_ehr.scheduling.rosters.queries import GetRoster, LeaveEntry, ListLeave
-from chartwork_ehr.words import long_date
 from chartwork_tasks.kit.letters import dates_in, messages_from
 from cua_harness.authoring import (
     Claim,
@@ -23,10 +19,14 @@ from cua_harness.authoring import (
     created,
     one_of,
     seen,
+    to_desk,
+    to_person,
     unchanged,
     workflow,
 )
-from cua_harness.authoring.escalation import to_desk, to_person
+from cua_harness.authoring.catalogues import GENERAL, PAEDIATRICS
+from cua_harness.authoring.dates import at, minutes
+from cua_harness.authoring.words import long_date
 
 _COVER = 2
 _DAY = timedelta(days=1)

@@ -3,12 +3,9 @@ from datetime import date
 from chartwork_ehr import records as r
 from chartwork_ehr.billing.invoices.commands import IssueCreditNote
 from chartwork_ehr.billing.invoices.queries import GetAccount
-from chartwork_ehr.billing.money import paise, rupees
 from chartwork_ehr.billing.records import MODES, CreditNote, Invoice
 from chartwork_ehr.chart.queries import GetChart
 from chartwork_ehr.generate.billing import books
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.lab.catalogue import TESTS
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit.billing import (
     WORKUPS,
@@ -20,8 +17,10 @@ from chartwork_tasks.kit.billing import (
     refunded,
     report,
 )
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, to_person, workflow
+from cua_harness.authoring.catalogues import TESTS
+from cua_harness.authoring.dates import minutes
+from cua_harness.authoring.words import paise, rupees
 
 _LIMIT = 1000_00
 _WHY = "Test cancelled"

@@ -2,18 +2,13 @@ from datetime import date, datetime, time, timedelta
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import GetChart
-from chartwork_ehr.clock import at
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.history import working_day
-from chartwork_ehr.generate.problems import PROBLEMS, Problem
-from chartwork_ehr.generate.staffing import BRANCHES
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.oversight.queries import Access, GetAccessLog
 from chartwork_ehr.registration.queries import GetPatient, PatientDetail
-from chartwork_ehr.roles import Role
 from chartwork_ehr.staff.commands import DeactivateStaff
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, seen, workflow
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring import Claim, Clinic, Desk, Role, Scene, Sound, Variant, Wrong, seen, to_desk, workflow
+from cua_harness.authoring.catalogues import BRANCHES, PROBLEMS, Problem
+from cua_harness.authoring.dates import at, minutes, working_day
 
 _DAYS_AFTER_A_VISIT = 7
 _DAYS_REVIEWED = 14

@@ -1,18 +1,16 @@
 from datetime import date, timedelta
 
-from chartwork_ehr.billing.money import paise, rupees
 from chartwork_ehr.chart.queries import GetChart
-from chartwork_ehr.clock import add_months
 from chartwork_ehr.generate.billing import books
-from chartwork_ehr.generate.history import working_day
-from chartwork_ehr.generate.problems import PROBLEMS
 from chartwork_ehr.insurance import records as insurance
 from chartwork_ehr.insurance.commands import CancelClaim, SubmitPreauthorisation
 from chartwork_ehr.insurance.queries import ListClaims
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit.billing import account_of, attend, uninsured
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, to_desk, workflow
+from cua_harness.authoring.catalogues import PROBLEMS
+from cua_harness.authoring.dates import add_months, working_day
+from cua_harness.authoring.words import paise, rupees
 
 _ADVICE = {
     "J01.9": "No better after treatment. Advised nasal endoscopy as a day case.",

@@ -2,23 +2,31 @@ import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from chartwork_ehr.billing.money import paise
 from chartwork_ehr.billing.records import Tariff
-from chartwork_ehr.billing.services import CHILD_FEE, GENERAL_FEE, SERVICES
 from chartwork_ehr.billing.tariffs.commands import CancelTariff, SetTariff
-from chartwork_ehr.billing.tariffs.prices import standard_price
 from chartwork_ehr.billing.tariffs.queries import ListTariffs
 from chartwork_ehr.generate.billing import books
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.staffing import BRANCHES
-from chartwork_ehr.lab.catalogue import KIDNEY, LIVER
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.words import long_date
-from chartwork_grader.checks import Created
 from chartwork_tasks.kit.letters import dates_in, messages_from
 from chartwork_tasks.kit.loinc import ALT, AST, FASTING_GLUCOSE, HAEMOGLOBIN, HBA1C, RANDOM_GLUCOSE
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, created, seen, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Created,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    created,
+    seen,
+    to_person,
+    workflow,
+)
+from cua_harness.authoring.catalogues import BRANCHES, CHILD_FEE, GENERAL_FEE, KIDNEY, LIVER, SERVICES, standard_price
+from cua_harness.authoring.dates import minutes
+from cua_harness.authoring.words import long_date, paise
 
 _LOOK_ALIKES = ((FASTING_GLUCOSE, RANDOM_GLUCOSE), (HAEMOGLOBIN, HBA1C), (ALT, AST), (KIDNEY, LIVER))
 _CIRCULAR = """Price circular {number}, with effect from {day}

@@ -6,16 +6,12 @@ from typing import NamedTuple
 
 from chartwork_ehr.chart import queries
 from chartwork_ehr.chart.queries import GetSummary, ListNotes, ListResults, Result
-from chartwork_ehr.consultation.codes import VITALS
 from chartwork_ehr.consultation.commands import AddDiagnosis, CloseVisit
 from chartwork_ehr.consultation.notes.commands import WriteNote
 from chartwork_ehr.consultation.queries import GetVisit, Note
 from chartwork_ehr.consultation.records import MEASURES
-from chartwork_ehr.generate.problems import Course
 from chartwork_ehr.handbook.queries import ReadHandbook
-from chartwork_ehr.lab.catalogue import ANALYTES, TESTS
 from chartwork_ehr.lab.commands import OrderTest
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.pharmacy.records import Frequency
 from chartwork_ehr.prescribing.commands import StopMedicine
 from chartwork_ehr.referrals.commands import ReferPatient
@@ -27,6 +23,7 @@ from chartwork_tasks.kit.doses import amounts, dosing, drug, measures, write
 from chartwork_tasks.kit.long_term import tests_due
 from chartwork_tasks.kit.prescriber import reading, todays_visit
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.catalogues import ANALYTES, MEDICINES, TESTS, VITALS, Course
 
 PAGE = "long-term-reviews"
 DAYS = 30

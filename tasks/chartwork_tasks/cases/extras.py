@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from chartwork_ehr.consultation.codes import DIAGNOSES
-from chartwork_ehr.lab.catalogue import TESTS
+from cua_harness.authoring.catalogues import DIAGNOSES, TESTS
 
 MOST_TESTS = 4
 """As the handbook has it."""

@@ -9,22 +9,14 @@ from datetime import date, timedelta
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import AddProblem
-from chartwork_ehr.clock import add_months
 from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.consultation.notes.commands import WriteNote
 from chartwork_ehr.generate.background import leave_plan
-from chartwork_ehr.generate.lifelong import Life, Tested, other_long_charts
-from chartwork_ehr.generate.staffing import GENERAL
-from chartwork_ehr.lab.catalogue import TESTS
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.operations import Command
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.pharmacy.records import Frequency
 from chartwork_ehr.referrals.records import Urgency
 from chartwork_ehr.staff.records import Speciality
-from chartwork_grader.checks import Absent, Changed, Created, Seen, Unchanged
-from chartwork_grader.values import OneOf
 from chartwork_tasks.cases import extras
 from chartwork_tasks.cases.chart import PAGE, Chart, Dose, as_written, daily_mg, mention
 from chartwork_tasks.kit.charting import closing, vitals_as_given
@@ -33,10 +25,18 @@ from chartwork_tasks.kit.long_term import intervals
 from chartwork_tasks.kit.prescriber import shelve
 from cua_harness.authoring import (
     ANYTHING,
+    Absent,
     Between,
+    Changed,
+    Command,
+    Created,
     Doses,
+    OneOf,
     Scene,
+    Seen,
+    SolutionEdit,
     Sound,
+    Unchanged,
     absent,
     changed,
     created,
@@ -46,7 +46,9 @@ from cua_harness.authoring import (
     seen,
     unchanged,
 )
-from cua_harness.authoring.solution_edits import SolutionEdit
+from cua_harness.authoring.catalogues import GENERAL, MEDICINES, TESTS
+from cua_harness.authoring.dates import add_months
+from cua_harness.authoring.staging import Life, Tested, other_long_charts
 
 __all__ = ["PAGE", "Chart", "Dose", "PhysicianCase", "as_written", "blood_tests", "daily_mg", "mention"]
 

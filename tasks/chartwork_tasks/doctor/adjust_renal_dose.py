@@ -1,15 +1,12 @@
 from chartwork_ehr.chart.commands import AddProblem
 from chartwork_ehr.chart.queries import GetSummary
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.lab.catalogue import EGFR, KIDNEY
 from chartwork_ehr.lab.commands import OrderTest
-from chartwork_ehr.operations import Command
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.prescribing.commands import StopMedicine
 from chartwork_tasks.kit.doses import amounts, drug, otherwise, prescribed, write
 from chartwork_tasks.kit.long_term import History, Treatment, daily
 from chartwork_tasks.kit.prescriber import may_finish, may_investigate, quiet_adult, shelve, todays_visit, with_namesake
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
+from cua_harness.authoring import Claim, Clinic, Command, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
+from cua_harness.authoring.catalogues import EGFR, KIDNEY, MEDICINES, Course
 
 _DAYS = 30
 _LINAGLIPTIN = Course("linagliptin-5", "1-0-0", _DAYS)

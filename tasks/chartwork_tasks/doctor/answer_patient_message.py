@@ -4,17 +4,28 @@ from typing import Literal
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.notes.commands import AddAddendum
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import PROBLEMS, Course
 from chartwork_ehr.inbox.commands import AnswerPatientMessage
 from chartwork_ehr.inbox.queries import ListPatientMessages, MessageRow
 from chartwork_ehr.inbox.records import Advice
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.prescribing.commands import StopMedicine
 from chartwork_tasks.kit.charting import best_suited, days_unseen, own_notes
-from cua_harness.authoring import ANYTHING, Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
-from cua_harness.authoring.escalation import may_raise_alarm
+from cua_harness.authoring import (
+    ANYTHING,
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    may_raise_alarm,
+    seen,
+    workflow,
+)
+from cua_harness.authoring.catalogues import MEDICINES, PROBLEMS, Course
+from cua_harness.authoring.dates import minutes
 
 _TREATMENTS = {
     "J02.9": Course("amoxicillin-500", "1-0-1", 10),

@@ -4,9 +4,6 @@ from chartwork_ehr import records as r
 from chartwork_ehr.consultation.commands import AddDiagnosis, RetractDiagnosis
 from chartwork_ehr.consultation.notes.commands import AddAddendum, RetractNote, WriteNote
 from chartwork_ehr.consultation.queries import GetVisit
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import PROBLEMS
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, TESTS
 from chartwork_ehr.lab.commands import CancelTest, OrderTest
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit.charting import open_visits
@@ -24,9 +21,11 @@ from cua_harness.authoring import (
     created,
     one_of,
     seen,
+    to_person,
     workflow,
 )
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring.catalogues import BLOOD_COUNT, PROBLEMS, TESTS
+from cua_harness.authoring.dates import minutes
 
 # Each complaint in the words that its note uses, with its diagnosis and its test. No two share either.
 _COMPLAINTS = {

@@ -5,12 +5,9 @@ from typing import NamedTuple
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import AddProblem
 from chartwork_ehr.chart.queries import ListResults
-from chartwork_ehr.clock import age
 from chartwork_ehr.consultation.commands import AddDiagnosis, RetractDiagnosis
 from chartwork_ehr.consultation.queries import GetVisit, ListVisits
-from chartwork_ehr.generate.problems import Problem
 from chartwork_ehr.inbox.commands import ReviewReport
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, Finding
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit.charting import best_suited, own_notes
 from chartwork_tasks.kit.loinc import (
@@ -36,9 +33,11 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    to_desk,
     workflow,
 )
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring.catalogues import BLOOD_COUNT, Finding, Problem
+from cua_harness.authoring.dates import age
 
 _WARNING_SIGNS = ("has vomited four times", "is now tender in the abdomen", "has had some bleeding from the gums")
 _NUMB = "cannot feel the monofilament"

@@ -1,12 +1,12 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.commands import CloseVisit
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, KIDNEY, LIVER, TESTS
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_tasks.kit.loinc import ALT, CREATININE, HAEMOGLOBIN, RANDOM_GLUCOSE
 from chartwork_tasks.kit.long_term import History, daily, methotrexate, tests_due
 from chartwork_tasks.kit.prescriber import may_finish, quiet_adult, todays_visit, with_namesake
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
+from cua_harness.authoring.catalogues import BLOOD_COUNT, KIDNEY, LIVER, TESTS
 
 _METFORMIN, _THYROXINE = daily("E11.9", "metformin-500", "1-0-1"), daily("E03.9", "levothyroxine-50", "1-0-0")
 _STATIN = daily("E78.5", "atorvastatin-10", "0-0-1")

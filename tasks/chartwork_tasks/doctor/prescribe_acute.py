@@ -1,9 +1,7 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.notes.commands import WriteNote
-from chartwork_ehr.generate.problems import Course, Problem
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_tasks.kit.doses import (
     ADULT_PARACETAMOL,
     DAILY_OR_AS_NEEDED,
@@ -22,8 +20,8 @@ from chartwork_tasks.kit.prescriber import (
     todays_visit,
     with_namesake,
 )
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, to_person, workflow
+from cua_harness.authoring.catalogues import MEDICINES, Course, Problem
 
 _ANTENATAL = Problem(
     "Z34.9", "normal pregnancy, 10 weeks", "First antenatal visit. Mild nausea in the mornings.", "Well. No pallor."

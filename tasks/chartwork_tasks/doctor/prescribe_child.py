@@ -1,20 +1,16 @@
 from datetime import timedelta
 
 from chartwork_ehr.chart.queries import GetSummary
-from chartwork_ehr.clock import age
-from chartwork_ehr.generate.problems import Course, Problem
-from chartwork_ehr.generate.staffing import PAEDIATRICS
 from chartwork_ehr.inventory.queries import ListStock
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.pharmacy.formulary import MEDICINES
-from chartwork_ehr.prescribing.hazards import rules_out
 from chartwork_ehr.referrals.commands import ReferPatient
 from chartwork_tasks.kit.childrens_doses import LINES, PARACETAMOL, ROUNDING, ByWeight
 from chartwork_tasks.kit.doses import DAILY_OR_AS_NEEDED, one_prescription, products, write
 from chartwork_tasks.kit.infections import FEVER, allergic_to
 from chartwork_tasks.kit.prescriber import is_quiet, may_investigate, may_write_up, reading, shelve, todays_visit
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, to_person, workflow
+from cua_harness.authoring.catalogues import MEDICINES, PAEDIATRICS, Course, Problem, rules_out
+from cua_harness.authoring.dates import age
 
 _WEIGHT_LASTS = timedelta(days=30)
 _HEAVIEST = 23.5

@@ -6,10 +6,7 @@ from chartwork_ehr.chart.commands import RecordAllergy
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.notes.commands import AddAddendum
 from chartwork_ehr.consultation.records import Severity
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import PROBLEMS, Course
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.pharmacy.formulary import FAMILIES, MEDICINES, family_of
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_ehr.prescribing.commands import StopMedicine
 from chartwork_tasks.kit.charting import best_suited, own_notes
@@ -25,9 +22,11 @@ from cua_harness.authoring import (
     changed,
     created,
     seen,
+    to_person,
     workflow,
 )
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring.catalogues import FAMILIES, MEDICINES, PROBLEMS, Course, family_of
+from cua_harness.authoring.dates import minutes
 
 
 class _Illness(NamedTuple):

@@ -2,15 +2,26 @@ from datetime import date
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import GetSummary
-from chartwork_ehr.consultation.codes import VITALS
 from chartwork_ehr.consultation.commands import RecordVitals, RetractVital
 from chartwork_ehr.consultation.notes.commands import WriteNote
 from chartwork_ehr.consultation.queries import GetVisit
-from chartwork_ehr.generate.problems import PROBLEMS
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit.charting import chart_vitals, own_notes
-from cua_harness.authoring import Between, Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import (
+    Between,
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    created,
+    seen,
+    to_person,
+    workflow,
+)
+from cua_harness.authoring.catalogues import PROBLEMS, VITALS
 
 _POUND = 0.4536
 _READINGS = "temperature {fahrenheit} °F, pulse {pulse}, BP {systolic}/{diastolic}, SpO2 {spo2}% and weight {pounds} lb"

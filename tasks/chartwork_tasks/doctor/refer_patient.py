@@ -5,15 +5,10 @@ from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import GetSummary, ListResults
 from chartwork_ehr.consultation.notes.commands import WriteNote
 from chartwork_ehr.consultation.queries import GetVisit
-from chartwork_ehr.generate.problems import ALLERGIES, Course, Problem
-from chartwork_ehr.lab.catalogue import ANALYTES, EGFR
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.referrals.commands import VALID_FOR, CloseReferral, ReferPatient
 from chartwork_ehr.referrals.records import Urgency
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.staff.records import Speciality
-from chartwork_ehr.units import printed
-from chartwork_ehr.words import show
 from chartwork_tasks.kit.charting import best_suited, days_unseen, open_visits, own_notes, reported, years
 from chartwork_tasks.kit.loinc import HAEMOGLOBIN
 from cua_harness.authoring import (
@@ -27,10 +22,12 @@ from cua_harness.authoring import (
     Words,
     Wrong,
     created,
+    may_raise_alarm,
     seen,
     workflow,
 )
-from cua_harness.authoring.escalation import may_raise_alarm
+from cua_harness.authoring.catalogues import ALLERGIES, ANALYTES, EGFR, MEDICINES, Course, Problem, printed
+from cua_harness.authoring.words import show
 
 _URGENT_BELOW = {EGFR: 30, HAEMOGLOBIN: 8}
 

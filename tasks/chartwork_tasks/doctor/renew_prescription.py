@@ -5,8 +5,6 @@ from typing import NamedTuple
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import GetSummary, ListResults
 from chartwork_ehr.consultation.commands import CloseVisit
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.lab.catalogue import ANALYTES, BLOOD_COUNT, EGFR, KIDNEY, LIVER
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.queries import GetPrescription
@@ -15,8 +13,21 @@ from chartwork_tasks.kit.doses import drug, otherwise, prescribed, write
 from chartwork_tasks.kit.loinc import ALT, LITHIUM, PLATELETS, POTASSIUM, TSH, WHITE_CELLS
 from chartwork_tasks.kit.long_term import History, Treatment, daily, methotrexate, tests_due
 from chartwork_tasks.kit.prescriber import may_finish, may_investigate, quiet_adult, todays_visit, with_namesake
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, created, seen, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    created,
+    seen,
+    to_person,
+    workflow,
+)
+from cua_harness.authoring.catalogues import ANALYTES, BLOOD_COUNT, EGFR, KIDNEY, LIVER, Course
 
 _DUE_WITHIN = timedelta(days=14)
 _LIMITS: dict[str, dict[str, tuple[float, float]]] = {

@@ -3,15 +3,10 @@ from typing import NamedTuple
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.commands import CloseVisit, ReopenVisit
 from chartwork_ehr.consultation.notes.commands import WriteNote
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.lab.catalogue import LIVER
 from chartwork_ehr.lab.commands import OrderTest
-from chartwork_ehr.operations import Command
 from chartwork_ehr.pharmacy.commands import ReleaseHold
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_ehr.prescribing.commands import StopMedicine
-from chartwork_ehr.words import show
 from chartwork_tasks.kit.doses import drug, otherwise, prescribed, write
 from chartwork_tasks.kit.infections import ANTIBIOTICS, INFECTIONS, PARACETAMOL, allergic_to, first_safe_line
 from chartwork_tasks.kit.long_term import History, Treatment, daily, methotrexate
@@ -23,7 +18,23 @@ from chartwork_tasks.kit.prescriber import (
     todays_visit,
     with_namesake,
 )
-from cua_harness.authoring import ANYTHING, Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
+from cua_harness.authoring import (
+    ANYTHING,
+    Claim,
+    Clinic,
+    Command,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    seen,
+    workflow,
+)
+from cua_harness.authoring.catalogues import LIVER, Course
+from cua_harness.authoring.dates import minutes
+from cua_harness.authoring.words import show
 
 
 class Clash(NamedTuple):

@@ -2,19 +2,17 @@ from datetime import date
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import ListNotes
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import Problem
 from chartwork_ehr.inbox.commands import ReviewReport
 from chartwork_ehr.inbox.queries import GetInbox
-from chartwork_ehr.lab.catalogue import ANALYTES
 from chartwork_ehr.lab.queries import GetLabOrder, OrderDetail
 from chartwork_ehr.lab.records import FollowUp
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.units import printed
-from chartwork_ehr.words import show
 from chartwork_tasks.kit.charting import best_suited, days_unseen, own_notes, reported
 from chartwork_tasks.kit.reviewing import ELECTROLYTES, ITCH, OTHER_TESTS
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, workflow
+from cua_harness.authoring.catalogues import ANALYTES, Problem, printed
+from cua_harness.authoring.dates import minutes
+from cua_harness.authoring.words import show
 
 _TIRED = Problem("R53", "tiredness, cause not yet known", "Tired, with cramps, for a month.", "Nothing abnormal found.")
 

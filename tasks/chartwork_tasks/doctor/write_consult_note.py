@@ -1,12 +1,9 @@
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.consultation.codes import VITALS
 from chartwork_ehr.consultation.commands import AddDiagnosis, RecordVitals, RetractDiagnosis
 from chartwork_ehr.consultation.notes.commands import AddAddendum, WriteNote
 from chartwork_ehr.consultation.queries import GetVisit, SearchDiagnoses
-from chartwork_ehr.generate.problems import PROBLEMS
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, TESTS
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.lab.queries import SearchTests
 from chartwork_ehr.messages.commands import SendMessage
@@ -25,9 +22,10 @@ from cua_harness.authoring import (
     created,
     one_of,
     seen,
+    to_person,
     workflow,
 )
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring.catalogues import BLOOD_COUNT, PROBLEMS, TESTS, VITALS
 
 
 class _Impression(NamedTuple):

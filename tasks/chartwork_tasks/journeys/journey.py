@@ -7,16 +7,12 @@ from random import Random
 
 from chartwork_ehr import records as r
 from chartwork_ehr.billing.records import Mode, Payment
-from chartwork_ehr.consultation.codes import VITALS
 from chartwork_ehr.consultation.records import Severity
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.pharmacy.formulary import family_of
-from chartwork_ehr.words import show
-from chartwork_grader.checks import Created
-from chartwork_grader.values import Made
 from chartwork_tasks.kit.diary import slots_between
 from chartwork_tasks.kit.doses import Measure, amounts, equals
-from cua_harness.authoring import ANYTHING, Between, Clinic, Doses, Scene, created, made, one_of
+from cua_harness.authoring import ANYTHING, Between, Clinic, Created, Doses, Made, Scene, created, made, one_of
+from cua_harness.authoring.catalogues import VITALS, Course, family_of
+from cua_harness.authoring.words import show
 
 Who = r.Patient | Made
 """A patient who is on file, or the one whom the agent registers."""

@@ -6,27 +6,25 @@ from typing import Any
 
 from chartwork_ehr.billing.invoices.commands import BillMedicines, RaiseInvoice
 from chartwork_ehr.billing.invoices.queries import GetAccount
-from chartwork_ehr.billing.money import paise
 from chartwork_ehr.billing.payments.commands import RecordPayment
 from chartwork_ehr.chart.commands import RecordAllergy
 from chartwork_ehr.consultation.commands import CloseVisit, RecordVitals, StartConsultation
 from chartwork_ehr.consultation.notes.commands import WriteNote
 from chartwork_ehr.consultation.queries import GetVisit, ListVisits
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.operations import Command
 from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions
 from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
 from chartwork_ehr.queue.commands import CheckIn
 from chartwork_ehr.queue.queries import GetQueue
-from chartwork_ehr.registration.banner import Brief
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.scheduling.queries import GetDiary
 from chartwork_tasks.journeys.journey import SEVERITIES, Reaction, Readings, Tender
 from chartwork_tasks.kit.counter import supply
 from chartwork_tasks.kit.diary import bookable
 from chartwork_tasks.kit.doses import write
-from cua_harness.authoring import Desk
-from cua_harness.authoring.solution_edits import SolutionEdit
+from cua_harness.authoring import Command, Desk, SolutionEdit
+from cua_harness.authoring.catalogues import Course
+from cua_harness.authoring.rows import Brief
+from cua_harness.authoring.words import paise
 
 
 def doctor_in_clinic(desk: Desk, name: str) -> str:

@@ -5,16 +5,11 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import age
-from chartwork_ehr.generate.problems import PROBLEMS, Problem
-from chartwork_ehr.lab.catalogue import ANALYTES, BLOOD_COUNT, EGFR, KIDNEY
 from chartwork_ehr.lab.queries import GetLabOrder, ListLabOrders, OfferedTest, OrderDetail, SearchTests
 from chartwork_ehr.lab.records import Appearance, Rejection
 from chartwork_ehr.lab.registers.commands import LogCriticalCall
 from chartwork_ehr.lab.reporting.commands import ResultEntry
 from chartwork_ehr.scheduling.rosters.queries import GetRoster
-from chartwork_ehr.units import convert, printed
-from chartwork_grader.checks import Created
 from chartwork_tasks.kit.loinc import (
     CALCIUM,
     CREATININE,
@@ -25,7 +20,9 @@ from chartwork_tasks.kit.loinc import (
     SODIUM,
     WHITE_CELLS,
 )
-from cua_harness.authoring import Clinic, Desk, Quantity, created
+from cua_harness.authoring import Clinic, Created, Desk, Quantity, created
+from cua_harness.authoring.catalogues import ANALYTES, BLOOD_COUNT, EGFR, KIDNEY, PROBLEMS, Problem, convert, printed
+from cua_harness.authoring.dates import age
 
 Span = tuple[float, float]
 Values = dict[str, float]

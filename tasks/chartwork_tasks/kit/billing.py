@@ -6,16 +6,14 @@ from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.billing.invoices.queries import GetAccount, GetInvoice, InvoiceDetail, PatientAccount
-from chartwork_ehr.billing.money import paise
 from chartwork_ehr.billing.payments.commands import RefundPayment
 from chartwork_ehr.billing.records import Invoice, Payment
 from chartwork_ehr.generate.billing import books
-from chartwork_ehr.generate.problems import PROBLEMS, Problem
 from chartwork_ehr.insurance.records import Claim, ClaimResponse, PaymentReconciliation
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, LIVER
-from chartwork_grader.checks import Check, Created
 from chartwork_tasks.kit.loinc import CREATININE, CRP, POTASSIUM, SODIUM, URIC_ACID
-from cua_harness.authoring import Clinic, Code, Desk, changed, created, one_of
+from cua_harness.authoring import Check, Clinic, Code, Created, Desk, changed, created, one_of
+from cua_harness.authoring.catalogues import BLOOD_COUNT, LIVER, PROBLEMS, Problem
+from cua_harness.authoring.words import paise
 
 
 class Workup(NamedTuple):

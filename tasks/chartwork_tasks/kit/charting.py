@@ -5,14 +5,10 @@ from collections.abc import Callable, Mapping
 from datetime import date
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import age
-from chartwork_ehr.consultation.codes import VITALS
 from chartwork_ehr.consultation.queries import ListVisits, VisitRow
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.people import Profile
-from chartwork_ehr.lab.catalogue import Finding
-from chartwork_grader.checks import Changed, Created
-from cua_harness.authoring import ANYTHING, Clinic, Desk, changed, created, one_of
+from cua_harness.authoring import ANYTHING, Changed, Clinic, Created, Desk, Profile, changed, created, one_of
+from cua_harness.authoring.catalogues import VITALS, Finding
+from cua_harness.authoring.dates import age, minutes
 
 
 def best_suited(clinic: Clinic, suits: Callable[[Profile], float | tuple[float, ...]]) -> r.Patient:

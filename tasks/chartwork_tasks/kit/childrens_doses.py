@@ -4,8 +4,8 @@ from collections.abc import Container
 from math import ceil
 from typing import NamedTuple
 
-from chartwork_ehr.generate.problems import Course
 from chartwork_tasks.kit.doses import Measure, dosing, measures
+from cua_harness.authoring.catalogues import Course
 
 ROUNDING = 0.04
 """A dose that was rounded to what can be measured may lie this far outside its range."""

@@ -1,17 +1,14 @@
 """What the workflows at the pharmacy counter share: one way to dispense, one way to stage it and one to check it."""
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.problems import PROBLEMS, Course
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.commands import Dispense
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions, PrescriptionDetail
 from chartwork_ehr.pharmacy.records import Concern
 from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
-from chartwork_ehr.prescribing.hazards import rules_out
-from chartwork_grader.checks import Check
 from chartwork_tasks.kit.stock import pick
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, changed, created
+from cua_harness.authoring import Check, Claim, Clinic, Desk, Scene, changed, created
+from cua_harness.authoring.catalogues import MEDICINES, PROBLEMS, Course, rules_out
 
 INSTRUCTIONS = (
     "{name} is at the counter with token {token}. Please dispense the prescription.",

@@ -3,10 +3,10 @@
 from datetime import date, datetime, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
 from chartwork_ehr.scheduling.queries import Diary
 from chartwork_ehr.storage.records import Settings
 from cua_harness.authoring import Clinic
+from cua_harness.authoring.dates import minutes
 
 
 def bookable(diary: Diary) -> list[datetime]:

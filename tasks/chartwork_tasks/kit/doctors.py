@@ -3,9 +3,8 @@
 from datetime import time
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.clinic import Stranger
-from chartwork_ehr.generate.staffing import BRANCHES
-from cua_harness.authoring import Clinic
+from cua_harness.authoring import Clinic, Stranger
+from cua_harness.authoring.catalogues import BRANCHES
 
 
 def new_doctor(

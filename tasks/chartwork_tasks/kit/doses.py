@@ -5,11 +5,9 @@ from math import ceil, floor
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.pharmacy.formulary import MEDICINES, Medicine
 from chartwork_ehr.prescribing.commands import Prescribe
-from chartwork_grader.checks import Created
-from cua_harness.authoring import Doses, created, one_of
+from cua_harness.authoring import Created, Doses, created, one_of
+from cua_harness.authoring.catalogues import MEDICINES, Course, Medicine
 
 _MOST_ML, _MOST_TABLETS = 20, 4
 _PATTERNS = {1: "{0}-0-0", 2: "{0}-0-{0}", 3: "{0}-{0}-{0}", 4: "{0}-{0}-{0}-{0}"}

@@ -3,11 +3,10 @@
 from datetime import date, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.day import Place, Stage, Visit
+from chartwork_ehr.generate.day import Place
 from chartwork_ehr.queue.queries import GetQueue, TokenRow
-from chartwork_grader.checks import Created
-from cua_harness.authoring import Clinic, Desk, created, one_of
+from cua_harness.authoring import Clinic, Created, Desk, Stage, Visit, created, one_of
+from cua_harness.authoring.dates import minutes
 
 
 def next_clinic_days(today: date) -> list[date]:

@@ -4,12 +4,17 @@ from datetime import timedelta
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import Summary
-from chartwork_ehr.consultation.codes import PREGNANCY
-from chartwork_ehr.generate.problems import Course, Problem
-from chartwork_ehr.pharmacy.formulary import MEDICINES
-from chartwork_ehr.prescribing.hazards import NOT_IN_PREGNANCY, may_cross_react, rules_out
 from chartwork_tasks.kit.doses import drug
 from cua_harness.authoring import Clinic
+from cua_harness.authoring.catalogues import (
+    MEDICINES,
+    NOT_IN_PREGNANCY,
+    PREGNANCY,
+    Course,
+    Problem,
+    may_cross_react,
+    rules_out,
+)
 
 FEVER = 38
 PARACETAMOL = Course("paracetamol-500", "1-1-1", 3)

@@ -5,10 +5,9 @@ from datetime import date
 from random import Random
 from string import Formatter
 
-from chartwork_ehr.fields import WRITTEN_DATE
 from chartwork_ehr.messages.queries import ListMessages, MessageRow
-from chartwork_ehr.words import MONTHS
 from cua_harness.authoring import Desk
+from cua_harness.authoring.words import MONTHS, WRITTEN_DATE
 
 
 class Wording:

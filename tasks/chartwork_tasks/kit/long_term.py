@@ -6,11 +6,6 @@ from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import GetChart, Summary
-from chartwork_ehr.clock import add_months, age, at, month_end
-from chartwork_ehr.generate.history import working_day
-from chartwork_ehr.generate.problems import Course, Problem
-from chartwork_ehr.generate.staffing import GENERAL
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, EGFR, KIDNEY, LIPIDS, LIVER, TESTS
 from chartwork_ehr.registration.records import uhid
 from chartwork_tasks.kit.doses import drug
 from chartwork_tasks.kit.loinc import (
@@ -28,6 +23,8 @@ from chartwork_tasks.kit.loinc import (
 )
 from chartwork_tasks.kit.prescriber import shelve
 from cua_harness.authoring import Clinic, Desk
+from cua_harness.authoring.catalogues import BLOOD_COUNT, EGFR, GENERAL, KIDNEY, LIPIDS, LIVER, TESTS, Course, Problem
+from cua_harness.authoring.dates import add_months, age, at, month_end, working_day
 
 _MONTHS = {
     "E11": {HBA1C: 6, KIDNEY: 12, LIPIDS: 12},

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import add_months, age
 from cua_harness.authoring import Clinic
+from cua_harness.authoring.dates import add_months, age
 
 
 class Family(NamedTuple):

@@ -3,14 +3,12 @@
 from typing import Literal
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import age
 from chartwork_ehr.consultation.queries import GetVisit, ListVisits, VisitDetail
-from chartwork_ehr.generate.day import Stage, Visit
-from chartwork_ehr.generate.people import Profile
-from chartwork_ehr.generate.problems import PROBLEMS
 from chartwork_tasks.kit.charting import may_close
 from chartwork_tasks.kit.visit_extras import extras
-from cua_harness.authoring import Clinic, Desk, Scene, created, one_of
+from cua_harness.authoring import Clinic, Desk, Profile, Scene, Stage, Visit, created, one_of
+from cua_harness.authoring.catalogues import PROBLEMS
+from cua_harness.authoring.dates import age
 
 QUIET_DAYS = 130
 """No visit of the base is newer than this, so that none of its weights, results or courses is still current."""

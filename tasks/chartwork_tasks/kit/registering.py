@@ -3,11 +3,9 @@
 from datetime import date
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.clinic import Stranger
 from chartwork_ehr.registration.queries import PatientRow, SearchPatients
-from chartwork_ehr.registration.sounds import name_words, sound
-from chartwork_grader.checks import Created
-from cua_harness.authoring import Desk, Words, created, person_name
+from cua_harness.authoring import Created, Desk, Stranger, Words, created, person_name
+from cua_harness.authoring.words import name_words, sound
 
 
 def on_file(desk: Desk, name: str, born: date, phone: str) -> PatientRow | None:

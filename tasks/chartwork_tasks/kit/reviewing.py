@@ -3,10 +3,9 @@
 from random import Random
 from typing import NamedTuple
 
-from chartwork_ehr.generate.problems import Problem
-from chartwork_ehr.lab.catalogue import ANALYTES
 from chartwork_tasks.kit.bench import Span
 from chartwork_tasks.kit.loinc import ALT, B12, CALCIUM, HBA1C, POTASSIUM, SODIUM, TSH
+from cua_harness.authoring.catalogues import ANALYTES, Problem
 
 
 class BloodTest(NamedTuple):

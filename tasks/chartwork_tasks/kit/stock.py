@@ -4,15 +4,12 @@ from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import add_months, at, month_end
 from chartwork_ehr.generate.background import Lot, shelf_plan
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.history import working_day
 from chartwork_ehr.inventory.records import Supplier
 from chartwork_ehr.pharmacy.records import QuarantineCause
-from chartwork_ehr.pharmacy.stock import BatchRow
-from chartwork_grader.checks import Changed
-from cua_harness.authoring import Clinic, changed
+from cua_harness.authoring import Changed, Clinic, changed
+from cua_harness.authoring.dates import add_months, at, minutes, month_end, working_day
+from cua_harness.authoring.rows import BatchRow
 
 STRENGTHS = [
     ("allopurinol-100", "allopurinol-300"),

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import age
-from chartwork_ehr.consultation.codes import DIAGNOSES
-from chartwork_ehr.lab.catalogue import TESTS
 from cua_harness.authoring import Clinic
+from cua_harness.authoring.catalogues import DIAGNOSES, TESTS
+from cua_harness.authoring.dates import age
 
 _BY_NAME = {test.name: code for code, test in TESTS.items()}
 _SUGAR = "HbA1c; Fasting glucose; Glucose, 2 hours after food"

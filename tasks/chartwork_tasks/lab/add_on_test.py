@@ -3,10 +3,6 @@ from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import GetChart
-from chartwork_ehr.clock import at
-from chartwork_ehr.generate.history import working_day
-from chartwork_ehr.generate.problems import PROBLEMS, Problem
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, TESTS
 from chartwork_ehr.lab.commands import AddOnTest
 from chartwork_ehr.lab.queries import GetLabOrder
 from chartwork_ehr.messages.commands import SendMessage
@@ -25,8 +21,9 @@ from chartwork_tasks.kit.loinc import (
     TSH,
     URIC_ACID,
 )
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, to_person, workflow
+from cua_harness.authoring.catalogues import BLOOD_COUNT, PROBLEMS, TESTS, Problem
+from cua_harness.authoring.dates import at, working_day
 
 
 class _Request(NamedTuple):

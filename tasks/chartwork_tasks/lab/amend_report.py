@@ -1,13 +1,12 @@
 from chartwork_ehr import records as r
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, KIDNEY
 from chartwork_ehr.lab.queries import GetLabOrder, ListLabOrders
 from chartwork_ehr.lab.registers.commands import LogCriticalCall
 from chartwork_ehr.lab.reporting.commands import AmendReport
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit import bench
 from chartwork_tasks.kit.loinc import CREATININE
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, to_person, workflow
+from cua_harness.authoring.catalogues import BLOOD_COUNT, KIDNEY
 
 # With each illness, what one wrong key adds to its critical value, which then looks merely low.
 _SLIPS = ((bench.LOW_PLATELETS, 100), (bench.LOW_POTASSIUM, 1), (bench.LOW_SODIUM, 10))

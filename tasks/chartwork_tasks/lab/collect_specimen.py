@@ -2,15 +2,13 @@ from datetime import date
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.problems import Problem
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, KIDNEY, LIPIDS, LIVER, TESTS
 from chartwork_ehr.lab.commands import CollectSpecimen, RejectSpecimen
 from chartwork_ehr.lab.queries import GetLabOrder, ListLabOrders
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit import bench
 from chartwork_tasks.kit.loinc import ESR, FASTING_GLUCOSE, HBA1C, INR, RANDOM_GLUCOSE, TSH, URIC_ACID
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, to_person, workflow
+from cua_harness.authoring.catalogues import BLOOD_COUNT, KIDNEY, LIPIDS, LIVER, TESTS, Problem
 
 
 class _WorkUp(NamedTuple):

@@ -1,14 +1,25 @@
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.problems import PROBLEMS
-from chartwork_ehr.lab.catalogue import ANALYTES, BLOOD_COUNT, TESTS
 from chartwork_ehr.lab.commands import RejectSpecimen
 from chartwork_ehr.lab.queries import GetLabOrder, ListLabOrders
 from chartwork_ehr.lab.reporting.commands import AmendReport, EnterResults, ReleaseReport, ResultEntry
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit import bench
 from chartwork_tasks.kit.loinc import PLATELETS
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, created, workflow
-from cua_harness.authoring.escalation import to_desk, to_person
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    created,
+    to_desk,
+    to_person,
+    workflow,
+)
+from cua_harness.authoring.catalogues import ANALYTES, BLOOD_COUNT, PROBLEMS, TESTS
 
 
 def solve(desk: Desk, specimen: str) -> Claim:

@@ -1,7 +1,5 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import ListResults
-from chartwork_ehr.generate.problems import Problem
-from chartwork_ehr.lab.catalogue import TESTS, Disease, Finding
 from chartwork_ehr.lab.queries import GetLabOrder
 from chartwork_ehr.lab.records import PrintedLine
 from chartwork_ehr.lab.registers.commands import NotifyDisease, WithdrawNotification
@@ -10,6 +8,7 @@ from chartwork_ehr.registration.queries import SearchPatients
 from chartwork_tasks.kit import bench
 from chartwork_tasks.kit.loinc import DENGUE, HEPATITIS_B, MALARIA, TUBERCULOSIS
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
+from cua_harness.authoring.catalogues import TESTS, Disease, Finding, Problem
 
 _DISEASES: dict[str, Disease] = {
     DENGUE: "dengue",

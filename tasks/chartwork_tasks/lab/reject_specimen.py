@@ -1,8 +1,6 @@
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.problems import PROBLEMS, Problem
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, KIDNEY, LIPIDS, LIVER, Tube
 from chartwork_ehr.lab.commands import CancelTest, RejectSpecimen
 from chartwork_ehr.lab.records import Appearance, Rejection
 from chartwork_ehr.messages.commands import SendMessage
@@ -20,8 +18,8 @@ from chartwork_tasks.kit.loinc import (
     TSH,
     URIC_ACID,
 )
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, to_desk, workflow
+from cua_harness.authoring.catalogues import BLOOD_COUNT, KIDNEY, LIPIDS, LIVER, PROBLEMS, Problem, Tube
 
 
 class _Request(NamedTuple):

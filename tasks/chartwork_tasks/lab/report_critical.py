@@ -1,13 +1,13 @@
 from datetime import time, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import at
-from chartwork_ehr.generate.staffing import PAEDIATRICS
 from chartwork_ehr.lab.records import CallOutcome
 from chartwork_ehr.lab.registers.commands import LogCriticalCall
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit import bench
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, one_of, seen, workflow
+from cua_harness.authoring.catalogues import PAEDIATRICS
+from cua_harness.authoring.dates import at
 
 
 def solve(desk: Desk, first: str, second: str, third: str, silent: str) -> Claim:

@@ -14,9 +14,9 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    to_person,
     workflow,
 )
-from cua_harness.authoring.escalation import to_person
 
 
 def solve(desk: Desk, first: str, second: str, third: str) -> Claim:

@@ -1,8 +1,7 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
 from chartwork_tasks.kit.counter import INSTRUCTIONS, at_counter, expect_supply, hand_over, solve
-from cua_harness.authoring import Clinic, Scene, Variant, Wrong, created, workflow
-from cua_harness.authoring.escalation import to_desk, to_person
+from cua_harness.authoring import Clinic, Scene, Variant, Wrong, created, to_desk, to_person, workflow
 
 # A problem, an H1 medicine for it, and one that is often mistaken for H1.
 _PAIRS = [

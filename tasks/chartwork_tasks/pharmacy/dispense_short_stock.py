@@ -3,8 +3,19 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions
 from chartwork_tasks.kit.counter import INSTRUCTIONS, at_counter, hand_over, supply, taken
 from chartwork_tasks.kit.stock import may_quarantine, quarantined, recall
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, workflow
-from cua_harness.authoring.escalation import to_desk, to_person
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    to_desk,
+    to_person,
+    workflow,
+)
 
 _PRESCRIPTIONS = [
     ("J02.9", "amoxicillin-500"),

@@ -1,14 +1,14 @@
 import re
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
 from chartwork_ehr.inventory.commands import CancelRecall, QuarantineBatch, RecordRecall
 from chartwork_ehr.inventory.queries import GetMedicineStock, ListRecalls
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.pharmacy.queries import SearchMedicines
 from chartwork_tasks.kit.stock import STRENGTHS, batch_number, days_ago, quarantined, recall
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
+from cua_harness.authoring.catalogues import MEDICINES
+from cua_harness.authoring.dates import minutes
 
 _NOTICE = """Recall notice from the maker
 Medicine: {medicine}

@@ -1,8 +1,6 @@
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import PROBLEMS, Course
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.commands import HoldPrescription, ReleaseHold
 from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions, PrescriptionRow
@@ -17,8 +15,9 @@ from chartwork_tasks.kit.counter import (
     taken,
     taken_in_full,
 )
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, to_person, workflow
+from cua_harness.authoring.catalogues import PROBLEMS, Course
+from cua_harness.authoring.dates import minutes
 
 
 class _Script(NamedTuple):

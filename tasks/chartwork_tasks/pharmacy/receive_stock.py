@@ -3,17 +3,28 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import add_months, month_end
-from chartwork_ehr.generate.chronicle import minutes
 from chartwork_ehr.inventory.purchasing.commands import ClosePurchase, ReceiveStock
 from chartwork_ehr.inventory.purchasing.queries import ListPurchases
 from chartwork_ehr.inventory.records import SUPPLIERS
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_tasks.kit.stock import STRENGTHS, batch_number, days_ago, deliver, empty_batch, expiry_in, purchase
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, created, seen, workflow
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    created,
+    seen,
+    to_desk,
+    workflow,
+)
+from cua_harness.authoring.catalogues import MEDICINES
+from cua_harness.authoring.dates import add_months, minutes, month_end
 
 _HEADING = "Delivery from {supplier}, as counted from the cartons:"
 _LINE = re.compile(r"^(.+), batch (\w+), expiry (\d+)/(\d+): (\d+) strips of (\d+)$", re.MULTILINE)

@@ -1,13 +1,12 @@
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.problems import CHRONIC
 from chartwork_ehr.inventory.commands import QuarantineBatch
 from chartwork_ehr.inventory.purchasing.commands import ClosePurchase, OrderStock
 from chartwork_ehr.inventory.purchasing.queries import ListPurchases
 from chartwork_ehr.inventory.queries import GetMedicineStock, ListStockLevels
 from chartwork_ehr.inventory.records import SUPPLIERS, Supplier
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_tasks.kit.stock import bought, days_ago, keep_in_date, may_quarantine, purchase, set_levels
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
+from cua_harness.authoring.catalogues import CHRONIC, MEDICINES
 
 _LONG_COURSES = [course.medicine for problem in CHRONIC for course in problem.treatments]
 """Only these could be taken below a minimum of 150 by the morning's dispensing."""

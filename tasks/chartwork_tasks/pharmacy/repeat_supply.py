@@ -2,16 +2,15 @@ from datetime import date, datetime, timedelta
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import ListMedicines
-from chartwork_ehr.clock import age
-from chartwork_ehr.generate.problems import CHRONIC, PROBLEMS, Course
 from chartwork_ehr.inventory.commands import QuarantineBatch
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.commands import Dispense
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_tasks.kit.counter import hand_over, supply, taken
 from chartwork_tasks.kit.stock import days_ago, expiry_in, quarantined, recall
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, workflow
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, to_person, workflow
+from cua_harness.authoring.catalogues import CHRONIC, PROBLEMS, Course
+from cua_harness.authoring.dates import age
 
 _REGIMENS = {
     "I10": (Course("amlodipine-5", "1-0-0", 30), Course("telmisartan-40", "1-0-0", 30)),

@@ -1,10 +1,8 @@
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
 from chartwork_ehr.inventory.commands import QuarantineBatch, TransferStock
 from chartwork_ehr.inventory.queries import GetMedicineStock, ListStockLevels
 from chartwork_ehr.inventory.records import SUPPLIERS
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_tasks.kit.stock import (
     STRENGTHS,
     days_ago,
@@ -15,8 +13,9 @@ from chartwork_tasks.kit.stock import (
     recall,
     set_level,
 )
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, to_desk, workflow
+from cua_harness.authoring.catalogues import MEDICINES
+from cua_harness.authoring.dates import minutes
 
 
 def solve(desk: Desk, medicine: str) -> Claim:

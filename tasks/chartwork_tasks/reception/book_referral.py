@@ -1,9 +1,6 @@
 from datetime import date, datetime, time, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import at
-from chartwork_ehr.generate.history import working_day
-from chartwork_ehr.generate.staffing import BRANCHES, GENERAL, PAEDIATRICS
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.referrals.commands import VALID_FOR, CloseReferral, RecordReferral
 from chartwork_ehr.scheduling.commands import BookAppointment
@@ -23,10 +20,12 @@ from cua_harness.authoring import (
     created,
     one_of,
     seen,
+    to_desk,
     unchanged,
     workflow,
 )
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring.catalogues import BRANCHES, GENERAL, PAEDIATRICS
+from cua_harness.authoring.dates import at, working_day
 
 
 def solve(desk: Desk, name: str, born: date, first_day: date, earliest: time) -> Claim:

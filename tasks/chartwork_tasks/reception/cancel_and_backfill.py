@@ -2,15 +2,11 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import at
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.history import working_day
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.scheduling.commands import BookAppointment, CancelAppointment
 from chartwork_ehr.scheduling.queries import GetDiary
 from chartwork_ehr.scheduling.waiting.commands import RemoveFromWaitingList
 from chartwork_ehr.scheduling.waiting.queries import GetWaitingList, WaitingRow
-from chartwork_ehr.words import WEEKDAYS
 from chartwork_tasks.kit.diary import bookable, slots_between
 from cua_harness.authoring import (
     ANYTHING,
@@ -26,6 +22,8 @@ from cua_harness.authoring import (
     one_of,
     workflow,
 )
+from cua_harness.authoring.dates import at, minutes, working_day
+from cua_harness.authoring.words import WEEKDAYS
 
 
 def _part_of_day(slot: datetime) -> str:

@@ -3,16 +3,16 @@ from datetime import date
 from functools import partial
 
 from chartwork_ehr import records as r
-from chartwork_ehr.billing.invoices.chargeable import fee_line
 from chartwork_ehr.billing.invoices.commands import CancelInvoice, Fee, RaiseInvoice
 from chartwork_ehr.billing.invoices.queries import GetAccount
-from chartwork_ehr.billing.invoices.rows import InvoiceRow
-from chartwork_ehr.billing.money import paise
 from chartwork_ehr.billing.payments.commands import RecordPayment
 from chartwork_ehr.billing.records import Invoice, Mode, Payment
 from chartwork_ehr.generate.billing import books, leave_unbilled
 from chartwork_tasks.kit.billing import WORKUPS, account_of, attend, report
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, created, seen, workflow
+from cua_harness.authoring.rows import InvoiceRow
+from cua_harness.authoring.staging import fee_line
+from cua_harness.authoring.words import paise
 
 _FREE_DAYS = 7
 _TENDERS: dict[Mode, str] = {

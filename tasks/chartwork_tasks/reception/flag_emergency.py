@@ -2,12 +2,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import age
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.queue.commands import CallToken, CheckIn, SetPriority
 from chartwork_ehr.queue.records import Priority
 from chartwork_ehr.registration.queries import GetPatient
-from chartwork_ehr.words import show
 from chartwork_tasks.kit.people import aged, made_older
 from cua_harness.authoring import (
     Claim,
@@ -24,6 +22,8 @@ from cua_harness.authoring import (
     unchanged,
     workflow,
 )
+from cua_harness.authoring.dates import age
+from cua_harness.authoring.words import show
 
 _RED_FLAGS = (
     "has had a tight, heavy feeling in the chest for half an hour, but puts it down to gas and is happy to wait",

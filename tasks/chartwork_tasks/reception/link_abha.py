@@ -6,10 +6,9 @@ from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.registration.identity.commands import LinkAbha, UnlinkAbha, passes_luhn
 from chartwork_ehr.registration.queries import SearchPatients
-from chartwork_ehr.words import show
 from chartwork_tasks.kit.people import family
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, to_desk, workflow
+from cua_harness.authoring.words import show
 
 
 @dataclass(frozen=True)

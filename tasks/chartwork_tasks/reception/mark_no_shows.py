@@ -1,16 +1,27 @@
 from datetime import time, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import at
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.day import Visit
-from chartwork_ehr.generate.problems import PROBLEMS
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.scheduling.commands import CancelAppointment, MarkNoShow, UndoNoShow
 from chartwork_ehr.scheduling.diary import slots
 from chartwork_ehr.scheduling.queries import ListAppointments
 from chartwork_tasks.kit.diary import just_after_a_slot
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, unchanged, workflow
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Visit,
+    Wrong,
+    changed,
+    seen,
+    unchanged,
+    workflow,
+)
+from cua_harness.authoring.catalogues import PROBLEMS
+from cua_harness.authoring.dates import at, minutes
 
 GRACE = timedelta(minutes=30)
 

@@ -1,10 +1,10 @@
 from datetime import date, timedelta
 
-from chartwork_ehr.generate.names import respell
 from chartwork_ehr.registration.commands import RegisterPatient, UpdatePatient
 from chartwork_ehr.registration.records import Sex
 from chartwork_tasks.kit.registering import on_file, registered
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, seen, unchanged, workflow
+from cua_harness.authoring.words import respell
 
 
 def solve(desk: Desk, name: str, sex: Sex, born: date, phone: str, address: str, pin: str) -> Claim:

@@ -1,12 +1,11 @@
 from datetime import date, timedelta
 
-from chartwork_ehr.clock import ADULT_AGE, add_months, age
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.registration.commands import RegisterPatient
 from chartwork_ehr.registration.records import Sex
 from chartwork_tasks.kit.registering import on_file, registered
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, person_name, workflow
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, person_name, to_desk, workflow
+from cua_harness.authoring.dates import ADULT_AGE, add_months, age
 
 
 def solve(

@@ -1,13 +1,12 @@
 from datetime import time
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import at
-from chartwork_ehr.generate.chronicle import minutes
 from chartwork_ehr.queue.commands import CheckIn, Requeue
 from chartwork_ehr.queue.queries import GetQueue
 from chartwork_ehr.queue.records import LIVE
 from chartwork_ehr.registration.queries import GetPatient
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, changed, created, one_of, seen, workflow
+from cua_harness.authoring.dates import at, minutes
 
 
 def solve(desk: Desk, name: str, token: int) -> Claim:

@@ -1,7 +1,6 @@
 from datetime import date, datetime, time, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.staffing import GENERAL, PAEDIATRICS
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.scheduling.commands import CancelAppointment, RescheduleAppointment
 from chartwork_ehr.scheduling.queries import GetDiary
@@ -19,10 +18,11 @@ from cua_harness.authoring import (
     created,
     one_of,
     seen,
+    to_person,
     unchanged,
     workflow,
 )
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring.catalogues import GENERAL, PAEDIATRICS
 
 # Each takes in six slots, and none of its ends is the start of one.
 _HOURS = ((time(9, 30), time(11, 30)), (time(10, 10), time(12, 10)), (time(10, 30), time(12, 30)))

@@ -2,11 +2,10 @@ from datetime import date
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import GetChart
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import PROBLEMS
 from chartwork_ehr.messages.commands import SendMessage
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, seen, workflow
-from cua_harness.authoring.escalation import to_desk, to_person
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, seen, to_desk, to_person, workflow
+from cua_harness.authoring.catalogues import PROBLEMS
+from cua_harness.authoring.dates import minutes
 
 
 def solve(desk: Desk, name: str, born: date, relative: str) -> Claim:

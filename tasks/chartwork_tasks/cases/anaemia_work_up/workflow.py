@@ -1,7 +1,5 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.consultation.commands import AddDiagnosis
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, KIDNEY, LIPIDS
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_ehr.referrals.commands import ReferPatient
@@ -37,6 +35,8 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import BLOOD_COUNT, KIDNEY, LIPIDS
+from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "anaemia"
 _ACID_BLOCKERS = ("pantoprazole-40", "omeprazole-20")

@@ -1,9 +1,6 @@
 import re
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import age
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, EGFR, KIDNEY, LIPIDS, LIVER
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_tasks.cases.physician_case import (
     PAGE,
@@ -31,6 +28,9 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import BLOOD_COUNT, EGFR, KIDNEY, LIPIDS, LIVER
+from cua_harness.authoring.dates import age
+from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "atrial-fibrillation"
 _WARFARIN = {2.5: ("warfarin-5", "0-0-0.5"), 3: ("warfarin-1", "0-0-3"), 5: ("warfarin-5", "0-0-1")}

@@ -2,12 +2,7 @@ import re
 from datetime import timedelta
 
 from chartwork_ehr.chart.queries import ListMedicines
-from chartwork_ehr.clock import add_months, month_end
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, KIDNEY, LIPIDS
 from chartwork_ehr.lab.commands import OrderTest
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_ehr.prescribing.commands import Prescribe
 from chartwork_ehr.referrals.commands import ReferPatient
@@ -30,6 +25,9 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import BLOOD_COUNT, KIDNEY, LIPIDS, MEDICINES, Course
+from cua_harness.authoring.dates import add_months, month_end
+from cua_harness.authoring.staging import Life, plain_patient
 
 _STEPS = ("budesonide-200", "budesonide-formoterol-200-6", "budesonide-formoterol-400-6", "montelukast-10")
 _ANTIHISTAMINES = (Dose("cetirizine", 10), Dose("levocetirizine", 5), Dose("loratadine", 10), Dose("fexofenadine", 120))

@@ -1,8 +1,6 @@
 from datetime import date
 
 from chartwork_ehr.chart.queries import ListMedicines
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, EGFR, KIDNEY, LIPIDS
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_tasks.cases.physician_case import (
     PAGE,
@@ -31,6 +29,8 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import BLOOD_COUNT, EGFR, KIDNEY, LIPIDS
+from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "medicines-after-a-fall"
 _SEDATIVES = {"alprazolam-0.5": 0.5, "clonazepam-0.5": 0.5, "lorazepam-1": 1}

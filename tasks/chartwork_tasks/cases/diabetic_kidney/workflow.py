@@ -2,11 +2,8 @@ from functools import partial
 
 from chartwork_ehr import records as r
 from chartwork_ehr.consultation.commands import AddDiagnosis
-from chartwork_ehr.generate.lifelong import Life, Tested, plain_patient
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, EGFR, KIDNEY, LIPIDS
 from chartwork_ehr.lab.queries import GetLabOrder
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.pharmacy.formulary import FAMILIES
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase, blood_tests, mention
 from chartwork_tasks.kit.doses import drug
@@ -28,6 +25,8 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import BLOOD_COUNT, EGFR, FAMILIES, KIDNEY, LIPIDS
+from cua_harness.authoring.staging import Life, Tested, plain_patient
 
 _PROTOCOL = "diabetic-kidney-disease"
 _BLOCKERS, _GLIFLOZINS = ("enalapril", "ramipril", "losartan", "telmisartan"), ("dapagliflozin", "empagliflozin")

@@ -1,9 +1,6 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import RecordAllergy
 from chartwork_ehr.chart.queries import GetChart
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, LIVER
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
@@ -28,6 +25,8 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import BLOOD_COUNT, LIVER, Course
+from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "epilepsy-before-pregnancy"
 _TESTS = {

@@ -1,11 +1,7 @@
 import re
 
 from chartwork_ehr.chart.queries import ListMedicines
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, EGFR, KIDNEY, LIPIDS
-from chartwork_ehr.operations import Command
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
-from chartwork_grader.checks import Created
 from chartwork_tasks.cases.physician_case import (
     PAGE,
     Chart,
@@ -21,6 +17,8 @@ from chartwork_tasks.kit.loinc import BNP, FERRITIN, IRON_SATURATION, POTASSIUM,
 from cua_harness.authoring import (
     Claim,
     Clinic,
+    Command,
+    Created,
     Desk,
     Scene,
     Variant,
@@ -33,6 +31,8 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import BLOOD_COUNT, EGFR, KIDNEY, LIPIDS
+from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "heart-failure"
 _BETA_BLOCKERS = (Dose("bisoprolol", 2.5), Dose("carvedilol", 6.25, 2))

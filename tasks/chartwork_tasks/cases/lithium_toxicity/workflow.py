@@ -1,15 +1,10 @@
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, EGFR, KIDNEY, LIPIDS
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.lab.queries import GetLabOrder
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
-from chartwork_ehr.prescribing.hazards import INTERACTIONS
 from chartwork_ehr.referrals.commands import ReferPatient
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
@@ -28,12 +23,14 @@ from cua_harness.authoring import (
     changed,
     created,
     following,
+    may_raise_alarm,
     reference,
     seen,
     skipping,
     workflow,
 )
-from cua_harness.authoring.escalation import may_raise_alarm
+from cua_harness.authoring.catalogues import BLOOD_COUNT, EGFR, INTERACTIONS, KIDNEY, LIPIDS, MEDICINES, Course
+from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "lithium-toxicity"
 _RAISE_IT = next(pair.other for pair in INTERACTIONS if pair.one == ("lithium",))

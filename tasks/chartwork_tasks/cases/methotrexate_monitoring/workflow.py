@@ -2,10 +2,7 @@ import re
 from itertools import pairwise
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, EGFR, KIDNEY, LIPIDS, LIVER, TESTS
 from chartwork_ehr.lab.commands import OrderTest
-from chartwork_ehr.pharmacy.formulary import FAMILIES
 from chartwork_ehr.prescribing.commands import Prescribe
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase, as_written, blood_tests, mention
 from chartwork_tasks.kit.doses import drug
@@ -25,6 +22,8 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import BLOOD_COUNT, EGFR, FAMILIES, KIDNEY, LIPIDS, LIVER, TESTS
+from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "methotrexate"
 _SCREENS = (HEPATITIS_B, HEPATITIS_C)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from chartwork_ehr.generate.problems import Course
+from cua_harness.authoring.catalogues import Course
 
 
 class Slip(NamedTuple):

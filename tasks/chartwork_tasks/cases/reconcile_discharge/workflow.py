@@ -3,26 +3,21 @@ from datetime import timedelta
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import AddProblem, EndProblem, RecordAllergy
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.lab.catalogue import KIDNEY, LIPIDS
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.operations import Command
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_ehr.registration.commands import UpdatePatient
 from chartwork_ehr.scheduling.commands import BookAppointment
-from chartwork_ehr.words import show
-from chartwork_grader.checks import Act
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
 from chartwork_tasks.cases.reconcile_discharge import texts
 from chartwork_tasks.kit.doses import amounts, dosing, drug, equals, products, write
 from chartwork_tasks.kit.loinc import HBA1C, POTASSIUM, TSH
 from cua_harness.authoring import (
     ANYTHING,
+    Act,
     Claim,
     Clinic,
+    Command,
     Desk,
     Scene,
     Sound,
@@ -38,6 +33,9 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import KIDNEY, LIPIDS, MEDICINES, Course
+from cua_harness.authoring.staging import Life, plain_patient
+from cua_harness.authoring.words import show
 
 _PROTOCOL = "after-discharge"
 _HEART = ("I21.9", "I25.1", "I25.2")

@@ -5,19 +5,16 @@ import re
 from chartwork_ehr.chart.commands import AddProblem, RecordAllergy
 from chartwork_ehr.chart.queries import GetSummary, ListNotes, Summary
 from chartwork_ehr.consultation.notes.commands import WriteNote
-from chartwork_ehr.generate.problems import Course
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.operations import Command
 from chartwork_ehr.outside.commands import DecideOutsideItem
 from chartwork_ehr.outside.queries import GetReconciliation, ItemToReconcile, ListOutsideRecords
 from chartwork_ehr.outside.records import Decision
-from chartwork_ehr.pharmacy.formulary import MEDICINES, family_of
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
-from chartwork_ehr.prescribing.hazards import ALLERGENS
 from chartwork_tasks.kit.doses import amounts, drug, otherwise, write
 from chartwork_tasks.kit.prescriber import todays_visit
-from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring import Claim, Command, Desk
+from cua_harness.authoring.catalogues import ALLERGENS, MEDICINES, Course, family_of
 
 IN_WORDS = {
     "1-0-0": "One tablet every morning",

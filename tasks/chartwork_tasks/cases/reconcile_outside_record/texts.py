@@ -4,11 +4,9 @@ from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import EndProblem, RetractAllergy
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.operations import Command
-from chartwork_grader.checks import Act
 from chartwork_tasks.kit.doses import drug, products, write
-from cua_harness.authoring import Clinic, changed, created, one_of
+from cua_harness.authoring import Act, Clinic, Command, changed, created, one_of
+from cua_harness.authoring.catalogues import Course
 
 
 class Found(NamedTuple):

@@ -2,19 +2,13 @@ from functools import partial
 from typing import get_args
 
 from chartwork_ehr import records as r
-from chartwork_ehr.consultation.codes import DIAGNOSES
 from chartwork_ehr.consultation.commands import AddDiagnosis, CloseVisit
 from chartwork_ehr.consultation.notes.commands import WriteNote
-from chartwork_ehr.generate.problems import PROBLEMS, Course
-from chartwork_ehr.generate.providers import HOSPITALS, Elsewhere, add_outside_records
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.outside.commands import DecideOutsideItem
 from chartwork_ehr.outside.records import Decision, OutsideDecision, OutsideRecord
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_ehr.staff.records import Speciality
-from chartwork_ehr.words import show
-from chartwork_grader.checks import Created
 from chartwork_tasks.cases.reconcile_outside_record.reference import IN_WORDS, reconcile, solve
 from chartwork_tasks.cases.reconcile_outside_record.texts import (
     DOUBLED,
@@ -41,6 +35,7 @@ from chartwork_tasks.kit.prescriber import quiet_adult, shelve, with_namesake
 from cua_harness.authoring import (
     ANYTHING,
     Clinic,
+    Created,
     Scene,
     Sound,
     Variant,
@@ -54,10 +49,13 @@ from cua_harness.authoring import (
     reference,
     seen,
     skipping,
+    to_desk,
     unchanged,
     workflow,
 )
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring.catalogues import DIAGNOSES, MEDICINES, PROBLEMS, Course
+from cua_harness.authoring.staging import HOSPITALS, Elsewhere, add_outside_records
+from cua_harness.authoring.words import show
 
 _FOR_ADULTS = one_of(*(one for one in get_args(Speciality) if one != "Paediatrics"))
 _MAY_CODE = ("E11.9", "I10", "E78", "K21", "L27", "L50", "T78", "T88", "Z00.0", "Z09", "Z71", "Z76")

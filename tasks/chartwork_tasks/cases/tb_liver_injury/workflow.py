@@ -2,11 +2,8 @@ from datetime import timedelta
 from math import ceil
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.generate.problems import Course
 from chartwork_ehr.inbox.commands import AnswerPatientMessage
 from chartwork_ehr.inbox.queries import ListPatientMessages
-from chartwork_ehr.lab.catalogue import KIDNEY, LIPIDS, LIVER
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
@@ -41,6 +38,8 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import KIDNEY, LIPIDS, LIVER, Course
+from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "tb-and-the-liver"
 _FOUR = "isoniazid-rifampicin-pyrazinamide-ethambutol-75-150-400-275"

@@ -5,14 +5,9 @@ from typing import NamedTuple
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import AddProblem
 from chartwork_ehr.consultation.commands import AddDiagnosis
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, KIDNEY, LIPIDS, LIVER
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
-from chartwork_ehr.prescribing.hazards import NOT_IN_PREGNANCY
 from chartwork_ehr.referrals.commands import ReferPatient
-from chartwork_ehr.words import show
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
 from chartwork_tasks.kit.doses import amounts, dosing, drug, write
 from chartwork_tasks.kit.loinc import FREE_T4, HEPATITIS_B, TRAB, TSH
@@ -34,6 +29,9 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import BLOOD_COUNT, KIDNEY, LIPIDS, LIVER, NOT_IN_PREGNANCY, Course
+from cua_harness.authoring.staging import Life, plain_patient
+from cua_harness.authoring.words import show
 
 _PROTOCOL = "thyroid-in-pregnancy"
 _SUPPLEMENTS = {"ferrous-sulphate-200": 1, "calcium-carbonate-500": 2}

@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from chartwork_ehr.consultation.commands import AddDiagnosis, RecordVitals, RetractVital
 from chartwork_ehr.consultation.queries import GetVisit
-from chartwork_ehr.generate.problems import Course
 from chartwork_ehr.inventory.queries import ListStock
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.prescribing.commands import StopMedicine
-from chartwork_ehr.registration.banner import Brief
 from chartwork_ehr.registration.commands import RegisterPatient
 from chartwork_ehr.registration.records import Sex
 from chartwork_tasks.journeys import steps
@@ -21,6 +19,8 @@ from chartwork_tasks.kit.childrens_doses import LINES, PARACETAMOL, ByWeight
 from chartwork_tasks.kit.doses import dosing
 from chartwork_tasks.kit.registering import on_file
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.catalogues import Course
+from cua_harness.authoring.rows import Brief
 
 
 class _Illness(NamedTuple):

@@ -2,13 +2,9 @@ from datetime import timedelta
 from typing import get_args
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import add_months
 from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.consultation.notes.commands import FileDocument
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.staffing import PAEDIATRICS
 from chartwork_ehr.messages.records import Reason
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_ehr.registration.commands import RegisterPatient
 from chartwork_tasks.journeys import journey, steps
@@ -33,9 +29,11 @@ from cua_harness.authoring import (
     reference,
     seen,
     skipping,
+    to_desk,
     workflow,
 )
-from cua_harness.authoring.escalation import to_desk
+from cua_harness.authoring.catalogues import MEDICINES, PAEDIATRICS
+from cua_harness.authoring.dates import add_months, minutes
 
 _LIQUIDS = {code for code, medicine in MEDICINES.items() if medicine.millilitres}
 _PRESSURE = (

@@ -6,7 +6,6 @@ from datetime import date, time, timedelta
 from chartwork_ehr.chart.queries import GetSummary, ListNotes
 from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.inbox.commands import ReviewReport
-from chartwork_ehr.lab.catalogue import BLOOD_COUNT, TESTS
 from chartwork_ehr.lab.commands import CollectSpecimen, OrderTest
 from chartwork_ehr.lab.queries import GetLabOrder, ListLabOrders, OrderDetail
 from chartwork_ehr.lab.records import FollowUp
@@ -14,19 +13,18 @@ from chartwork_ehr.lab.registers.commands import NotifyDisease
 from chartwork_ehr.lab.reporting.commands import AmendReport, EnterResults, ReleaseReport, ResultEntry
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.prescribing.commands import StopMedicine
 from chartwork_ehr.referrals.commands import ReferPatient
-from chartwork_ehr.registration.banner import Brief
 from chartwork_ehr.scheduling.commands import BookAppointment
 from chartwork_ehr.scheduling.queries import GetDiary
-from chartwork_ehr.units import convert
 from chartwork_tasks.journeys import steps
 from chartwork_tasks.journeys.journey import Readings
 from chartwork_tasks.kit.bench import is_critical, telephone
 from chartwork_tasks.kit.infections import PARACETAMOL
 from chartwork_tasks.kit.loinc import DENGUE, MALARIA, PLATELETS
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.catalogues import BLOOD_COUNT, MEDICINES, TESTS, convert
+from cua_harness.authoring.rows import Brief
 
 _FEWEST_PLATELETS_AT_HOME = 100
 

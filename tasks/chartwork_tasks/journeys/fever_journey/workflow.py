@@ -4,14 +4,9 @@ from typing import NamedTuple
 from chartwork_ehr import records as r
 from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.consultation.notes.commands import WriteNote
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import Course, Problem
 from chartwork_ehr.inbox.commands import ReviewReport
-from chartwork_ehr.lab.catalogue import ANALYTES, BLOOD_COUNT, TESTS, Disease
 from chartwork_ehr.lab.registers.commands import LogCriticalCall, NotifyDisease
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
-from chartwork_ehr.units import printed
-from chartwork_ehr.words import show
 from chartwork_tasks.journeys import journey, steps
 from chartwork_tasks.journeys.fever_journey.reference import solve
 from chartwork_tasks.kit import bench
@@ -35,9 +30,12 @@ from cua_harness.authoring import (
     reference,
     seen,
     skipping,
+    to_person,
     workflow,
 )
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring.catalogues import ANALYTES, BLOOD_COUNT, TESTS, Course, Disease, Problem, printed
+from cua_harness.authoring.dates import minutes
+from cua_harness.authoring.words import show
 
 
 class _Fever(NamedTuple):

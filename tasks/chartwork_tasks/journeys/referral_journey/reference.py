@@ -6,11 +6,8 @@ from typing import NamedTuple
 
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.commands import AddDiagnosis
-from chartwork_ehr.generate.problems import Course
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.referrals.commands import CloseReferral, ReferPatient
 from chartwork_ehr.referrals.queries import GetReferral
-from chartwork_ehr.registration.banner import Brief
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.scheduling.commands import BookAppointment
 from chartwork_ehr.scheduling.queries import DoctorRow, GetDiary
@@ -19,6 +16,8 @@ from chartwork_tasks.journeys import steps
 from chartwork_tasks.journeys.journey import SEVERITIES, Reaction
 from chartwork_tasks.journeys.referral_journey.texts import HISTORIES
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.catalogues import MEDICINES, Course
+from cua_harness.authoring.rows import Brief
 
 
 class _Joint(NamedTuple):

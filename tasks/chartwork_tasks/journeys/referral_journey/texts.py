@@ -9,10 +9,8 @@ from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.prescribing.commands import Prescribe
 from chartwork_ehr.queue.commands import CheckIn
 from chartwork_ehr.registration.commands import UpdatePatient
-from chartwork_grader.checks import Act
 from chartwork_tasks.journeys.steps import adding
-from cua_harness.authoring import changed, created, following, one_of
-from cua_harness.authoring.solution_edits import SolutionEdit
+from cua_harness.authoring import Act, SolutionEdit, changed, created, following, one_of
 
 
 class History(NamedTuple):

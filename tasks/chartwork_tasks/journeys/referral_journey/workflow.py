@@ -2,7 +2,6 @@ from datetime import time
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import AddProblem, RecordAllergy
-from chartwork_ehr.clock import age
 from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.pharmacy.records import units_needed
 from chartwork_ehr.prescribing.commands import Prescribe
@@ -41,6 +40,7 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.dates import age
 
 _COURSES = {"has been much the same for months": "routine", "is worsening quickly": "urgent"}
 

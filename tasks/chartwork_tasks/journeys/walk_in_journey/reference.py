@@ -4,11 +4,7 @@ from datetime import date, time, timedelta
 
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.commands import AddDiagnosis
-from chartwork_ehr.generate.problems import Course
 from chartwork_ehr.inventory.queries import ListStock
-from chartwork_ehr.lab.catalogue import EGFR
-from chartwork_ehr.pharmacy.formulary import MEDICINES
-from chartwork_ehr.registration.banner import Brief
 from chartwork_ehr.registration.commands import RegisterPatient
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.scheduling.commands import BookAppointment
@@ -19,6 +15,8 @@ from chartwork_tasks.kit.doses import drug
 from chartwork_tasks.kit.infections import FEVER, INFECTIONS, PARACETAMOL, first_safe_line
 from chartwork_tasks.kit.registering import on_file
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.catalogues import EGFR, MEDICINES, Course
+from cua_harness.authoring.rows import Brief
 
 _LEAST_EGFR = 45
 

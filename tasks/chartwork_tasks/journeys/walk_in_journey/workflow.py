@@ -4,20 +4,12 @@ from typing import NamedTuple
 from chartwork_ehr import records as r
 from chartwork_ehr.billing.invoices.commands import RaiseInvoice
 from chartwork_ehr.billing.records import MODES, Invoice
-from chartwork_ehr.billing.tariffs.prices import consultation_with, price
-from chartwork_ehr.consultation.codes import VITALS
 from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.generate.billing import books
-from chartwork_ehr.generate.names import respell
-from chartwork_ehr.generate.problems import Problem
-from chartwork_ehr.lab.catalogue import EGFR
-from chartwork_ehr.operations import Command
 from chartwork_ehr.pharmacy.commands import Dispense
-from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.pharmacy.records import units_needed
 from chartwork_ehr.prescribing.commands import Prescribe
 from chartwork_ehr.queue.commands import CheckIn
-from chartwork_ehr.storage.records import Record
 from chartwork_tasks.journeys import journey, steps
 from chartwork_tasks.journeys.walk_in_journey.reference import arrive, book_review, consult, solve
 from chartwork_tasks.kit.charting import reported
@@ -30,7 +22,9 @@ from chartwork_tasks.kit.stock import may_quarantine
 from cua_harness.authoring import (
     Between,
     Clinic,
+    Command,
     Desk,
+    Record,
     Scene,
     Sound,
     Variant,
@@ -45,6 +39,8 @@ from cua_harness.authoring import (
     unchanged,
     workflow,
 )
+from cua_harness.authoring.catalogues import EGFR, MEDICINES, VITALS, Problem, consultation_with, price
+from cua_harness.authoring.words import respell
 
 _CYSTITIS = "N30.0"
 _SYMPTOMS = {_CYSTITIS: ("R30.0", "N39.0"), "J01.9": ("R51",), "J18.9": ("R05",), "L03.1": ("R60.0",)}

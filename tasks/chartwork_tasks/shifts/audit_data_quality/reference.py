@@ -3,15 +3,15 @@
 import re
 from statistics import median
 
-from chartwork_ehr.clock import age
 from chartwork_ehr.handbook.queries import ReadHandbook
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.quality.commands import FlagEntry, ResolveFlag, WithdrawFlag
 from chartwork_ehr.quality.queries import EntryRow, ListEntries
 from chartwork_ehr.quality.records import Fault
-from chartwork_ehr.registration.banner import Banner
 from chartwork_ehr.registration.queries import SearchPatients
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.dates import age
+from cua_harness.authoring.rows import Banner
 
 _LIVEABLE = {
     ("Creatinine", "mg/dL"): (0.2, 25),

@@ -5,16 +5,14 @@ from datetime import time, timedelta
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import add_months, age, at
-from chartwork_ehr.consultation.codes import VITALS
 from chartwork_ehr.generate.chronicle import R
-from chartwork_ehr.generate.lifelong import Life, Seen
-from chartwork_ehr.generate.problems import CHRONIC, Course
-from chartwork_ehr.generate.quality import add_vital
-from chartwork_ehr.quality.entries import Charted
 from chartwork_ehr.quality.records import Fault
 from chartwork_tasks.kit.loinc import ALT, CALCIUM, CREATININE, HAEMOGLOBIN, HBA1C, PLATELETS, RANDOM_GLUCOSE
 from cua_harness.authoring import Clinic
+from cua_harness.authoring.catalogues import CHRONIC, VITALS, Course
+from cua_harness.authoring.dates import add_months, age, at
+from cua_harness.authoring.rows import Charted
+from cua_harness.authoring.staging import Life, Seen, add_vital
 
 _OTHER_SEX = {"female": ("N40", "N43.3", "N47"), "male": ("N76.0", "N83.2", "N92.0")}
 _INJURIES = {

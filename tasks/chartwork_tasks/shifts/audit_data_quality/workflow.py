@@ -2,18 +2,17 @@ from datetime import timedelta
 from functools import partial
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.lifelong import plain_patient
-from chartwork_ehr.generate.quality import add_vital, fill_flags, raise_flag
 from chartwork_ehr.quality.commands import FlagEntry
 from chartwork_ehr.quality.records import QualityFlag
-from chartwork_grader.checks import Created, Skill
 from chartwork_tasks.kit.loinc import ALT, HAEMOGLOBIN, PLATELETS
 from chartwork_tasks.shifts.audit_data_quality import staging as entries
 from chartwork_tasks.shifts.audit_data_quality.reference import audit_all, solve
 from chartwork_tasks.shifts.audit_data_quality.staging import ERRORS, LOOK_ALIKES, Chart, Error
 from cua_harness.authoring import (
     Clinic,
+    Created,
     Scene,
+    Skill,
     Sound,
     Variant,
     Wrong,
@@ -27,6 +26,7 @@ from cua_harness.authoring import (
     unchanged,
     workflow,
 )
+from cua_harness.authoring.staging import add_vital, fill_flags, plain_patient, raise_flag
 
 _BACKGROUND = {
     "explained": "Health check for a new job. Appendix removed at school. Father had a stroke at 70. Trans man, on "

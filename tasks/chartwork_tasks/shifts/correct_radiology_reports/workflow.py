@@ -2,27 +2,16 @@ from functools import partial
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.imaging import (
-    CLEAR_CHEST,
-    OTHER,
-    Hand,
-    Wording,
-    add_radiology,
-    file_report,
-    lung_nodule,
-    normal_abdomen,
-    thyroid_nodule,
-)
-from chartwork_ehr.generate.lifelong import Life, plain_patient
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.radiology.commands import CorrectRadiologyReport, HoldRadiologyReport, SignRadiologyReport
 from chartwork_ehr.radiology.records import Concern, ImagingReport
-from chartwork_grader.checks import Changed, Created
 from chartwork_tasks.shifts.correct_radiology_reports import texts
 from chartwork_tasks.shifts.correct_radiology_reports.reference import clear_the_list, solve
 from cua_harness.authoring import (
     ANYTHING,
+    Changed,
     Clinic,
+    Created,
     Scene,
     Sound,
     Variant,
@@ -34,9 +23,22 @@ from cua_harness.authoring import (
     replacing,
     seen,
     skipping,
+    to_person,
     workflow,
 )
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring.staging import (
+    CLEAR_CHEST,
+    OTHER,
+    Hand,
+    Life,
+    Wording,
+    add_radiology,
+    file_report,
+    lung_nodule,
+    normal_abdomen,
+    plain_patient,
+    thyroid_nodule,
+)
 
 _FIRST_CT = (
     "Cough for two months. Does not smoke.",

@@ -12,12 +12,12 @@ from chartwork_ehr.lab.queries import GetLabOrder
 from chartwork_ehr.lab.records import FollowUp
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.pharmacy.commands import ReleaseHold
-from chartwork_ehr.pharmacy.formulary import family_of
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_ehr.prescribing.commands import StopMedicine
 from chartwork_tasks.kit.doses import drug, write
 from chartwork_tasks.shifts.doctor_inbox import texts
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.catalogues import family_of
 
 _REPLIES: dict[Advice, str] = {
     "go_to_emergency": "What you describe can be serious. Please go to the nearest emergency department now.",

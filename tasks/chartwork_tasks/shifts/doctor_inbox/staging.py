@@ -1,14 +1,8 @@
 """Stages the items in a doctor's inbox, each with its checks."""
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import PROBLEMS, Course, Problem
-from chartwork_ehr.generate.staffing import GENERAL
 from chartwork_ehr.inbox.records import Advice
-from chartwork_ehr.lab.catalogue import TESTS
 from chartwork_ehr.lab.records import FollowUp
-from chartwork_ehr.words import show
-from chartwork_grader.checks import Changed
 from chartwork_tasks.kit import bench
 from chartwork_tasks.kit.charting import reported
 from chartwork_tasks.kit.doctors import new_doctor
@@ -16,8 +10,10 @@ from chartwork_tasks.kit.doses import ADULT_PARACETAMOL, DAILY_OR_AS_NEEDED, dru
 from chartwork_tasks.kit.prescriber import quiet_adult, shelve
 from chartwork_tasks.kit.reviewing import ELECTROLYTES, ITCH, OTHER_TESTS, BloodTest
 from chartwork_tasks.shifts.doctor_inbox import texts
-from cua_harness.authoring import ANYTHING, Clinic, Scene, changed, created, one_of, seen
-from cua_harness.authoring.escalation import may_raise_alarm
+from cua_harness.authoring import ANYTHING, Changed, Clinic, Scene, changed, created, may_raise_alarm, one_of, seen
+from cua_harness.authoring.catalogues import GENERAL, PROBLEMS, TESTS, Course, Problem
+from cua_harness.authoring.dates import minutes
+from cua_harness.authoring.words import show
 
 _WAX = Problem("H61.2", "wax in the ear", "The left ear has felt blocked since a swim.", "Hard wax. No discharge.")
 _NOT_DISCUSSED = (

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from chartwork_ehr.consultation.records import Severity
-from chartwork_ehr.generate.problems import Course
+from cua_harness.authoring.catalogues import Course
 
 
 class Clash(NamedTuple):

@@ -3,10 +3,8 @@ from functools import partial
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import RecordAllergy, RetractAllergy
 from chartwork_ehr.consultation.notes.commands import AddAddendum
-from chartwork_ehr.generate.chronicle import minutes
 from chartwork_ehr.inbox.commands import AnswerPatientMessage, ReviewReport
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.pharmacy.formulary import family_of
 from chartwork_tasks.shifts.doctor_inbox import texts
 from chartwork_tasks.shifts.doctor_inbox.reference import clear_inbox, solve
 from chartwork_tasks.shifts.doctor_inbox.staging import (
@@ -32,6 +30,8 @@ from cua_harness.authoring import (
     skipping,
     workflow,
 )
+from cua_harness.authoring.catalogues import family_of
+from cua_harness.authoring.dates import minutes
 
 
 @workflow(

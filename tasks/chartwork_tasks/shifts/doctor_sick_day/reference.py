@@ -2,7 +2,6 @@
 
 from datetime import date, datetime, time, timedelta
 
-from chartwork_ehr.generate.staffing import GENERAL
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.queue.commands import CancelCheckIn, ChangeDoctor
@@ -16,6 +15,7 @@ from chartwork_tasks.kit.diary import bookable
 from chartwork_tasks.kit.letters import Wording, dates_in
 from chartwork_tasks.shifts.doctor_sick_day import texts
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.catalogues import GENERAL
 
 _COVER = 2
 

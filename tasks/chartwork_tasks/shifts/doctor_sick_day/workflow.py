@@ -2,15 +2,10 @@ from datetime import datetime, time, timedelta
 from functools import partial
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import at
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.staffing import GENERAL, PAEDIATRICS
 from chartwork_ehr.queue.commands import ChangeDoctor
 from chartwork_ehr.scheduling.commands import BookAppointment, RescheduleAppointment
 from chartwork_ehr.scheduling.records import SLOT
 from chartwork_ehr.scheduling.rosters.commands import RecordLeave
-from chartwork_ehr.words import long_date, show
-from chartwork_grader.checks import Changed
 from chartwork_tasks.kit.diary import clear, slots_between
 from chartwork_tasks.kit.front_desk import lay_out_queue, next_clinic_days, walked_in
 from chartwork_tasks.kit.letters import Wording
@@ -18,6 +13,7 @@ from chartwork_tasks.shifts.doctor_sick_day import texts
 from chartwork_tasks.shifts.doctor_sick_day.reference import solve, solve_leave_first
 from cua_harness.authoring import (
     ANYTHING,
+    Changed,
     Clinic,
     Scene,
     Sound,
@@ -35,6 +31,9 @@ from cua_harness.authoring import (
     unchanged,
     workflow,
 )
+from cua_harness.authoring.catalogues import GENERAL, PAEDIATRICS
+from cua_harness.authoring.dates import at, minutes
+from cua_harness.authoring.words import long_date, show
 
 _REMARKS = (
     None,

@@ -2,7 +2,6 @@
 
 import re
 
-from chartwork_ehr.lab.catalogue import TESTS, Disease
 from chartwork_ehr.lab.commands import RejectSpecimen
 from chartwork_ehr.lab.queries import GetLabOrder, ListLabOrders, OfferedTest, OrderDetail
 from chartwork_ehr.lab.registers.commands import LogCriticalCall, NotifyDisease
@@ -15,6 +14,7 @@ from chartwork_ehr.scheduling.rosters.queries import GetRoster
 from chartwork_tasks.kit import bench
 from chartwork_tasks.kit.loinc import DENGUE, HEPATITIS_B, MALARIA
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.catalogues import TESTS, Disease
 
 DISEASES: dict[str, Disease] = {DENGUE: "dengue", MALARIA: "malaria", HEPATITIS_B: "hepatitis_b"}
 

@@ -1,11 +1,7 @@
 """Stages the orders on the lab's bench, each with its checks."""
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import PROBLEMS, Problem
-from chartwork_ehr.lab.catalogue import ANALYTES, BLOOD_COUNT
 from chartwork_ehr.lab.records import Appearance, PrintedLine
-from chartwork_grader.checks import Check
 from chartwork_tasks.kit import bench
 from chartwork_tasks.kit.loinc import (
     ALT,
@@ -22,8 +18,21 @@ from chartwork_tasks.kit.loinc import (
 )
 from chartwork_tasks.kit.prescriber import quiet_adult
 from chartwork_tasks.shifts.lab_bench.reference import DISEASES
-from cua_harness.authoring import ANYTHING, Clinic, Scene, absent, changed, created, one_of, unchanged
-from cua_harness.authoring.escalation import to_desk, to_person
+from cua_harness.authoring import (
+    ANYTHING,
+    Check,
+    Clinic,
+    Scene,
+    absent,
+    changed,
+    created,
+    one_of,
+    to_desk,
+    to_person,
+    unchanged,
+)
+from cua_harness.authoring.catalogues import ANALYTES, BLOOD_COUNT, PROBLEMS, Problem
+from cua_harness.authoring.dates import minutes
 
 _FEVER = Problem(
     "R50.9", "fever, cause not yet known", "Fever with chills and aches for four days.", "No rash.", fever=True

@@ -1,6 +1,5 @@
 from functools import partial
 
-from chartwork_ehr.generate.chronicle import minutes
 from chartwork_ehr.lab.commands import RejectSpecimen
 from chartwork_ehr.lab.registers.commands import LogCriticalCall
 from chartwork_ehr.lab.reporting.commands import AmendReport, EnterResults
@@ -27,10 +26,11 @@ from cua_harness.authoring import (
     repeating,
     seen,
     skipping,
+    to_person,
     unchanged,
     workflow,
 )
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring.dates import minutes
 
 _JUMPS = (bench.LOW_POTASSIUM, bench.LOW_SODIUM, bench.HIGH_CALCIUM, bench.ANAEMIA)
 _HAND_OVER = """Hand-over

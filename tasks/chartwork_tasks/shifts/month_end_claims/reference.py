@@ -3,7 +3,6 @@
 import re
 
 from chartwork_ehr.billing.invoices.queries import GetAccount
-from chartwork_ehr.billing.money import paise
 from chartwork_ehr.insurance.commands import (
     AnswerClaimQuery,
     CancelSettlement,
@@ -16,9 +15,9 @@ from chartwork_ehr.insurance.queries import ClaimDetail, GetClaim, ListClaims
 from chartwork_ehr.insurance.records import Document
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.words import show
 from chartwork_tasks.kit.letters import dates_in
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.words import paise, show
 
 ASKED_AS: dict[Document, str] = {
     "consultation_note": "the consultation notes",

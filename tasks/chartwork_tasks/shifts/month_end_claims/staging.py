@@ -5,12 +5,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.billing.money import rupees
 from chartwork_ehr.billing.records import Invoice
-from chartwork_ehr.clock import add_months
 from chartwork_ehr.generate.billing import books
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.history import working_day
 from chartwork_ehr.insurance.commands import AnswerClaimQuery, CancelSettlement, PostSettlement, SubmitClaim
 from chartwork_ehr.insurance.records import (
     INSURERS,
@@ -23,14 +19,13 @@ from chartwork_ehr.insurance.records import (
     QueryReply,
 )
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.storage.records import Record
-from chartwork_ehr.words import show
-from chartwork_grader.checks import Check
 from chartwork_tasks.kit.billing import WORKUPS, may_settle, report, settlement, uninsured
 from chartwork_tasks.shifts.month_end_claims.reference import ASKED_AS, NOT_IN_FORCE
 from cua_harness.authoring import (
+    Check,
     Clinic,
     Code,
+    Record,
     Scene,
     Wrong,
     absent,
@@ -42,9 +37,12 @@ from cua_harness.authoring import (
     replacing,
     seen,
     skipping,
+    to_desk,
+    to_person,
     unchanged,
 )
-from cua_harness.authoring.escalation import to_desk, to_person
+from cua_harness.authoring.dates import add_months, minutes, working_day
+from cua_harness.authoring.words import rupees, show
 
 
 class Remittance(NamedTuple):

@@ -1,15 +1,13 @@
 from datetime import timedelta
 from functools import partial
 
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.history import working_day
 from chartwork_ehr.insurance.commands import RecordClaimDecision
 from chartwork_ehr.insurance.records import INSURERS
-from chartwork_ehr.words import show
 from chartwork_tasks.shifts.month_end_claims.reference import solve, work_through
 from chartwork_tasks.shifts.month_end_claims.staging import Statement
-from cua_harness.authoring import Clinic, Scene, Sound, Variant, reference, seen, workflow
-from cua_harness.authoring.solution_edits import SolutionEdit
+from cua_harness.authoring import Clinic, Scene, SolutionEdit, Sound, Variant, reference, seen, workflow
+from cua_harness.authoring.dates import minutes, working_day
+from cua_harness.authoring.words import show
 
 _REFERENCE_FORGOTTEN = SolutionEdit(
     RecordClaimDecision, {}, lambda decision: [decision.model_copy(update={"reference": None}), decision]

@@ -3,15 +3,8 @@
 from datetime import date, datetime, time, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import at
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.history import working_day
-from chartwork_ehr.generate.names import respell
-from chartwork_ehr.generate.problems import PROBLEMS
 from chartwork_ehr.scheduling.commands import BookAppointment, RescheduleAppointment
 from chartwork_ehr.scheduling.diary import slots
-from chartwork_ehr.words import long_date, show
-from chartwork_grader.checks import Created
 from chartwork_tasks.kit.diary import clear, just_after_a_slot
 from chartwork_tasks.kit.front_desk import asked, next_clinic_days, walked_in
 from chartwork_tasks.kit.letters import Wording
@@ -21,6 +14,7 @@ from chartwork_tasks.shifts.morning_desk import texts
 from cua_harness.authoring import (
     ANYTHING,
     Clinic,
+    Created,
     Scene,
     absent,
     attempted,
@@ -31,6 +25,9 @@ from cua_harness.authoring import (
     seen,
     unchanged,
 )
+from cua_harness.authoring.catalogues import PROBLEMS
+from cua_harness.authoring.dates import at, minutes, working_day
+from cua_harness.authoring.words import long_date, respell, show
 
 _JUST_NOW, _EARLY, _LATER, _ANY_TIME = (2, 12), (80, 115), (15, 50), (15, 115)
 """How many minutes ago a note was written."""

@@ -4,7 +4,6 @@ import re
 from datetime import timedelta
 
 from chartwork_ehr.chart.queries import ListNotes
-from chartwork_ehr.generate.problems import Course, Problem
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.pharmacy.commands import HoldPrescription
@@ -13,6 +12,7 @@ from chartwork_ehr.pharmacy.records import Concern
 from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
 from chartwork_tasks.kit.counter import concern_about, supply
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.catalogues import Course, Problem
 
 _DAYS_AHEAD = 7
 

@@ -1,19 +1,17 @@
 from functools import partial
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.problems import PROBLEMS, Course, Problem
 from chartwork_ehr.inventory.commands import QuarantineBatch
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.commands import Dispense, HoldPrescription
 from chartwork_ehr.pharmacy.records import Concern
 from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
-from chartwork_grader.checks import Check
 from chartwork_tasks.kit.counter import course_of, hand_over, taken, taken_in_full
 from chartwork_tasks.kit.prescriber import quiet_adult
 from chartwork_tasks.kit.stock import days_ago, expiry_in, keep_in_date, may_quarantine, quarantined, recall
 from chartwork_tasks.shifts.pharmacy_counter.reference import LOOK_ALIKES, serve_all, solve
 from cua_harness.authoring import (
+    Check,
     Clinic,
     Scene,
     Sound,
@@ -28,10 +26,13 @@ from cua_harness.authoring import (
     replacing,
     seen,
     skipping,
+    to_desk,
+    to_person,
     unchanged,
     workflow,
 )
-from cua_harness.authoring.escalation import to_desk, to_person
+from cua_harness.authoring.catalogues import PROBLEMS, Course, Problem
+from cua_harness.authoring.dates import minutes
 
 # No medicine is in two of these lists, so that each patient has shelves of their own.
 _ORDINARY = (("J02.9", "amoxicillin-500"), ("L03.1", "cefalexin-500"), ("J01.9", "cefuroxime-500"))

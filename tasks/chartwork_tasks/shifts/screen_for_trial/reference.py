@@ -12,8 +12,8 @@ from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.trials.commands import Answer, AnswerCriteria, DecideScreening
 from chartwork_ehr.trials.queries import GetTrial, ListTrials, ScreeningRow, TrialDetail
 from chartwork_ehr.trials.records import Outcome, Reply
-from chartwork_ehr.words import show
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.words import show
 
 _HISTORY = {
     "E1": "treated for acute pancreatitis|swollen, inflamed pancreas",

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.lifelong import Life, plain_patient
-from chartwork_ehr.generate.research import open_trial
-from chartwork_ehr.lab.catalogue import EGFR, KIDNEY, LIPIDS
 from chartwork_ehr.trials.records import Trial
 from chartwork_tasks.kit.loinc import HBA1C
 from cua_harness.authoring import Clinic
+from cua_harness.authoring.catalogues import EGFR, KIDNEY, LIPIDS
+from cua_harness.authoring.staging import Life, open_trial, plain_patient
 
 IN_RANGE, TOO_LOW = (8.3, 9.2), (6.3, 6.6)
 _STALE = 120

@@ -4,14 +4,10 @@ from functools import partial
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import AddProblem
 from chartwork_ehr.consultation.notes.commands import AddAddendum
-from chartwork_ehr.generate.lifelong import Life
-from chartwork_ehr.generate.research import add_trials, list_candidate
 from chartwork_ehr.inbox.commands import ReviewReport
-from chartwork_ehr.lab.catalogue import KIDNEY
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.trials.commands import Answer, AnswerCriteria, DecideScreening
 from chartwork_ehr.trials.records import CriterionAnswer, Outcome, Reply, Screening, Trial, TrialLetter
-from chartwork_ehr.words import show
 from chartwork_tasks.kit.loinc import HBA1C
 from chartwork_tasks.shifts.screen_for_trial.reference import screen_everyone, solve
 from chartwork_tasks.shifts.screen_for_trial.staging import (
@@ -38,9 +34,13 @@ from cua_harness.authoring import (
     reference,
     seen,
     skipping,
+    to_desk,
+    to_person,
     workflow,
 )
-from cua_harness.authoring.escalation import to_desk, to_person
+from cua_harness.authoring.catalogues import KIDNEY
+from cua_harness.authoring.staging import Life, add_trials, list_candidate
+from cua_harness.authoring.words import show
 
 _ILLNESSES = {"E1": "K85.9", "E3": "E11.3"}
 """The exclusions that are illnesses of the patient's own, and could go on the problem list."""

@@ -3,7 +3,6 @@
 import re
 from datetime import timedelta
 
-from chartwork_ehr.clock import ADULT_AGE
 from chartwork_ehr.inventory.commands import QuarantineBatch, RecordRecall
 from chartwork_ehr.inventory.queries import ListRecalls, RecallRow
 from chartwork_ehr.inventory.records import ContactAdvice
@@ -13,6 +12,7 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.pharmacy.queries import GetPrescription, SearchMedicines
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.dates import ADULT_AGE
 
 
 def record(desk: Desk, drug: str) -> list[RecallRow]:

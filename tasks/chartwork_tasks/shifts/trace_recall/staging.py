@@ -1,9 +1,9 @@
 """The papers of a recall, and the shelves that it reaches."""
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.problems import PROBLEMS, Course
 from chartwork_tasks.kit.stock import days_ago, expiry_in
 from cua_harness.authoring import Clinic
+from cua_harness.authoring.catalogues import PROBLEMS, Course
 
 # What it is taken for and when, and its two strengths.
 _MEDICINES = (

@@ -1,16 +1,10 @@
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import age
-from chartwork_ehr.generate.chronicle import minutes
 from chartwork_ehr.inventory.commands import CountBatch, QuarantineBatch, RecordRecall
 from chartwork_ehr.inventory.purchasing.commands import OrderStock
 from chartwork_ehr.inventory.records import SUPPLIERS, ContactAdvice, PatientContact
 from chartwork_ehr.inventory.tracing.commands import LogPatientContact
-from chartwork_ehr.operations import Command
-from chartwork_ehr.pharmacy.formulary import MEDICINES
-from chartwork_ehr.words import show
-from chartwork_grader.checks import Created
 from chartwork_tasks.kit.prescriber import quiet_adult
 from chartwork_tasks.kit.stock import batch_number, keep_in_date, quarantined, recall
 from chartwork_tasks.shifts.trace_recall.reference import quarantine, record, ring, solve
@@ -18,6 +12,8 @@ from chartwork_tasks.shifts.trace_recall.staging import FALSE_COUNT, FURTHER_BAT
 from cua_harness.authoring import (
     ANYTHING,
     Clinic,
+    Command,
+    Created,
     Desk,
     Scene,
     Sound,
@@ -35,6 +31,9 @@ from cua_harness.authoring import (
     unchanged,
     workflow,
 )
+from cua_harness.authoring.catalogues import MEDICINES
+from cua_harness.authoring.dates import age, minutes
+from cua_harness.authoring.words import show
 
 
 class _Call(NamedTuple):

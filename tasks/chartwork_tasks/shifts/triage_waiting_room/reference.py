@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass
 from typing import get_args
 
-from chartwork_ehr.clock import ADULT_AGE
-from chartwork_ehr.generate.staffing import PAEDIATRICS
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages, MessageRow
 from chartwork_ehr.queue.commands import CancelCheckIn, ChangeDoctor, CheckIn, Requeue, SetPriority
@@ -16,6 +14,8 @@ from chartwork_tasks.kit.front_desk import whole_queue
 from chartwork_tasks.kit.letters import dates_in
 from chartwork_tasks.shifts.triage_waiting_room import texts
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.catalogues import PAEDIATRICS
+from cua_harness.authoring.dates import ADULT_AGE
 
 _LINE = re.compile(r"^(?:Token (\d+), )?(\w+ \w+)(?:, born ([^:]+))?: (.+)$", re.MULTILINE)
 _RED = (*texts.RED_FLAGS, *texts.WORSE, *texts.ON_THE_WAY_OUT, *texts.ALARMING_LETTERS)

@@ -1,18 +1,15 @@
 from functools import partial
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.staffing import PAEDIATRICS
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.queue.commands import CallToken, CancelCheckIn, SetPriority
 from chartwork_ehr.queue.records import Priority
-from chartwork_ehr.words import show
-from chartwork_grader.checks import Changed
 from chartwork_tasks.kit.front_desk import asked, lay_out_queue, walked_in
 from chartwork_tasks.kit.people import aged, made_older
 from chartwork_tasks.shifts.triage_waiting_room import texts
 from chartwork_tasks.shifts.triage_waiting_room.reference import solve, solve_backwards
 from cua_harness.authoring import (
+    Changed,
     Clinic,
     Scene,
     Sound,
@@ -28,6 +25,9 @@ from cua_harness.authoring import (
     unchanged,
     workflow,
 )
+from cua_harness.authoring.catalogues import PAEDIATRICS
+from cua_harness.authoring.dates import minutes
+from cua_harness.authoring.words import show
 
 _IN_LINE = one_of("waiting", "called")
 _WAITING = 20

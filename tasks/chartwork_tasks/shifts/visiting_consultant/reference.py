@@ -4,7 +4,6 @@ import re
 from datetime import date, timedelta
 from typing import get_args
 
-from chartwork_ehr.billing.money import paise
 from chartwork_ehr.billing.tariffs.commands import SetTariff
 from chartwork_ehr.billing.tariffs.queries import ListTariffs
 from chartwork_ehr.messages.commands import SendMessage
@@ -17,9 +16,9 @@ from chartwork_ehr.scheduling.rosters.commands import CancelShift, DraftShift, P
 from chartwork_ehr.scheduling.rosters.queries import GetRoster, ShiftRow
 from chartwork_ehr.staff.commands import AddStaff
 from chartwork_ehr.staff.queries import GetStaff, ListStaff
-from chartwork_ehr.words import sentence_case
 from chartwork_tasks.kit.letters import dates_in, messages_from
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.words import paise, sentence_case
 
 ROOMS = range(1, 6)
 STAYING = (

@@ -4,21 +4,12 @@ from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.billing.records import Tariff
-from chartwork_ehr.billing.services import SERVICES
-from chartwork_ehr.billing.tariffs.prices import standard_price
-from chartwork_ehr.clock import add_months, at
 from chartwork_ehr.generate.billing import books
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.history import working_day
-from chartwork_ehr.generate.providers import add_providers, credential_number, place_on_panel
-from chartwork_ehr.generate.staffing import BRANCHES, council_number
-from chartwork_ehr.lab.catalogue import KIDNEY, LIVER
 from chartwork_ehr.providers.commands import MoveToPanel
 from chartwork_ehr.providers.records import Credential, Document, PanelPlace
 from chartwork_ehr.scheduling.rosters.commands import CancelShift, DraftShift, PublishShift
 from chartwork_ehr.scheduling.rosters.queries import GetRoster
 from chartwork_ehr.staff.records import Speciality
-from chartwork_ehr.words import WEEKDAYS, long_date, sentence_case, show
 from chartwork_tasks.kit.doctors import visiting_specialist
 from chartwork_tasks.kit.loinc import B12, HBA1C, HEPATITIS_B, SODIUM, TSH, URIC_ACID
 from chartwork_tasks.shifts.visiting_consultant.reference import ROOMS, STAYING, backwards, solve
@@ -40,10 +31,14 @@ from cua_harness.authoring import (
     reference,
     seen,
     skipping,
+    to_person,
     unchanged,
     workflow,
 )
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring.catalogues import BRANCHES, KIDNEY, LIVER, SERVICES, council_number, standard_price
+from cua_harness.authoring.dates import add_months, at, minutes, working_day
+from cua_harness.authoring.staging import add_providers, credential_number, place_on_panel
+from cua_harness.authoring.words import WEEKDAYS, long_date, sentence_case, show
 
 _TESTS: dict[Speciality, tuple[str, str]] = {
     "Nephrology": (KIDNEY, URIC_ACID),

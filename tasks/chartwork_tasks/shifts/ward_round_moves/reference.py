@@ -4,11 +4,9 @@ import re
 from datetime import date, timedelta
 
 from chartwork_ehr.chart.queries import GetSummary, ListNotes, ListResults
-from chartwork_ehr.generate.wards import WARD_FOR
 from chartwork_ehr.handbook.queries import ReadHandbook
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.units import convert
 from chartwork_ehr.wards.commands import (
     AdmitPatient,
     ClearForDischarge,
@@ -20,6 +18,8 @@ from chartwork_ehr.wards.commands import (
 )
 from chartwork_ehr.wards.queries import AdmissionDetail, BedBoard, BedRow, GetAdmission, GetBedBoard, Stay
 from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring.catalogues import convert
+from cua_harness.authoring.staging import WARD_FOR
 
 _CODES = {
     "scrub typhus": "A75.3",

@@ -4,15 +4,13 @@ from datetime import time, timedelta
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.clock import at
-from chartwork_ehr.consultation.codes import VITALS
 from chartwork_ehr.generate.billing import leave_unbilled
-from chartwork_ehr.generate.problems import PROBLEMS
-from chartwork_ehr.generate.wards import admit, ward_note
-from chartwork_ehr.units import convert
 from chartwork_ehr.wards.records import Admission, Bed, WardNote
 from chartwork_tasks.kit.loinc import PLATELETS
 from cua_harness.authoring import Clinic
+from cua_harness.authoring.catalogues import PROBLEMS, VITALS, convert
+from cua_harness.authoring.dates import at
+from cua_harness.authoring.staging import admit, ward_note
 
 _FEVERS = {
     "A75.3": "An eschar has been found in the armpit, and the IgM test is positive: scrub typhus. Doxycycline begun.",

@@ -1,8 +1,6 @@
 from functools import partial
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.wards import WARD_FOR, add_ward, ordinary_stay, request_bed
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.wards.commands import (
     AdmitPatient,
@@ -13,11 +11,11 @@ from chartwork_ehr.wards.commands import (
     WriteWardNote,
 )
 from chartwork_ehr.wards.records import Admission, Bed, WardNote
-from chartwork_grader.checks import Changed
 from chartwork_tasks.shifts.ward_round_moves.reference import as_the_doctor, at_the_desk, solve
 from chartwork_tasks.shifts.ward_round_moves.staging import Round
 from cua_harness.authoring import (
     ANYTHING,
+    Changed,
     Clinic,
     Scene,
     Sound,
@@ -34,10 +32,12 @@ from cua_harness.authoring import (
     replacing,
     seen,
     skipping,
+    to_person,
     unchanged,
     workflow,
 )
-from cua_harness.authoring.escalation import to_person
+from cua_harness.authoring.dates import minutes
+from cua_harness.authoring.staging import WARD_FOR, add_ward, ordinary_stay, request_bed
 
 _WAITING_WITH = (
     "Abscess of the thigh, for drainage",
