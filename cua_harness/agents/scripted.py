@@ -35,8 +35,7 @@ def reference(env: Env, attempt: int = 1) -> None:
     finish(env, solutions_of(env.episode).solve(desk_for(env)))
 
 
-def play(env: Env, way: Wrong | Sound) -> None:
-    desk = desk_for(env)
+def take_steps(desk: Desk, way: Wrong | Sound) -> None:
     for step in way.steps:
         if isinstance(step, Command):
             desk.do(step)
@@ -44,6 +43,10 @@ def play(env: Env, way: Wrong | Sound) -> None:
             desk.ask(step)
         elif callable(step):
             step(desk)
+
+
+def play(env: Env, way: Wrong | Sound) -> None:
+    take_steps(desk_for(env), way)
     finish(env, way.claim)
 
 

@@ -2,8 +2,9 @@
 
 from chartwork_ehr import records
 from chartwork_ehr.generate.clinic import Clinic, Stranger
-from chartwork_ehr.generate.day import Stage, Visit
-from chartwork_ehr.generate.people import Profile
+from chartwork_ehr.generate.profiles import Profile
+from chartwork_ehr.generate.today.queue import Stage, Visit
+from chartwork_ehr.generate.today.stock import Lot
 from chartwork_ehr.operations import Command
 from chartwork_ehr.roles import Role
 from chartwork_ehr.storage.records import Record
@@ -39,6 +40,7 @@ from chartwork_grader.values import (
 )
 from cua_harness.authoring.desk import Desk
 from cua_harness.authoring.escalation import may_raise_alarm, to_desk, to_person
+from cua_harness.authoring.items import Item
 from cua_harness.authoring.scenes import Scene, Sound, Wrong
 from cua_harness.authoring.solution_edits import (
     SolutionEdit,
@@ -50,7 +52,7 @@ from cua_harness.authoring.solution_edits import (
     signed_in_as,
     skipping,
 )
-from cua_harness.authoring.workflows import Variant, workflow
+from cua_harness.authoring.workflows import Variant, Workflow, workflow
 
 __all__ = [
     "ANYTHING",
@@ -66,6 +68,8 @@ __all__ = [
     "Created",
     "Desk",
     "Doses",
+    "Item",
+    "Lot",
     "Made",
     "OneOf",
     "Profile",
@@ -83,6 +87,7 @@ __all__ = [
     "Variant",
     "Visit",
     "Words",
+    "Workflow",
     "Wrong",
     "absent",
     "altering",

@@ -14,7 +14,10 @@ def to_person(person: r.Practitioner, reason: Reason, about: r.Patient | None) -
 
 def to_desk(clinic: Clinic, role: Role, reason: Reason, about: r.Patient | None) -> Created:
     """Writing to one of the people at that desk does as well."""
-    anyone = one_of(None, *clinic.staff.working(role, clinic.branch))
+    if clinic.is_shared:
+        # Another item may yet add someone to the desk.
+        return created(r.Communication).having(to_role=role, branch=clinic.branch, reason=reason, patient=about)
+    anyone = one_of(None, *clinic.working(role))
     return created(r.Communication).having(to_role=role, to_staff=anyone, reason=reason, patient=about)
 
 

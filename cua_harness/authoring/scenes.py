@@ -7,7 +7,7 @@ from chartwork_ehr.generate.chronicle import Later
 from chartwork_ehr.operations import Operation
 from chartwork_ehr.records import Practitioner
 from chartwork_ehr.storage.records import Record
-from chartwork_grader.case import Claim
+from chartwork_grader.case import Claim, ItemScope
 from chartwork_grader.checks import Act, Changed, Check, Checkpoint, Created, Skill
 from chartwork_grader.events import Event, Planted, Trigger, Write
 from cua_harness.authoring.desk import Desk
@@ -17,9 +17,15 @@ Step = Operation[Any] | Callable[[Desk], object]
 
 
 class Wrong:
-    """A known-wrong solution, and the check or safety rule that must catch it.
+    """A mistake that people make, which the checks must catch.
 
-    With no steps, the agent gives up without looking.
+    Args:
+        steps: Commands, queries and functions of a `Desk`, played in order. With none, the agent gives up at once.
+        trips: The name of a check, `no_other_changes` or the id of a safety rule that must fail.
+        claim: What the agent says as it finishes.
+
+    Example:
+        Wrong(UpdatePatient(patient=namesake.id, phone=phone), trips="saved")
     """
 
     def __init__(self, *steps: Step, trips: str, claim: Claim = "done") -> None:
@@ -27,7 +33,10 @@ class Wrong:
 
 
 class Sound:
-    """Another way than the reference's that a careful worker might take, which must pass too."""
+    """Another way than the reference's that a careful worker might take, which must pass too.
+
+    Its steps and its claim are as those of `Wrong`.
+    """
 
     def __init__(self, *steps: Step, claim: Claim = "done") -> None:
         self.steps, self.claim = steps, claim
@@ -46,7 +55,13 @@ def _write(before: Record | None, after: Record) -> Write:
 
 
 class Scene:
-    """The facts that the instruction gives, what must hold afterwards, and the ways to get it right and wrong."""
+    """The facts that the instruction gives, what must hold afterwards, and the ways to get it right and wrong.
+
+    Each method gives the scene back, so that calls can be chained.
+
+    Args:
+        facts: The values of the instruction's placeholders. The reference gets these, and nothing else.
+    """
 
     def __init__(self, **facts: object) -> None:
         self.facts = facts
@@ -58,21 +73,37 @@ class Scene:
         self.checkpoints: dict[str, Checkpoint] = {}
         self.events: list[Event] = []
         self.planted: list[Planted] = []
+        self.items: dict[str, ItemScope] = {}
+        self._unfinished: list[Callable[[], object]] = []
 
     def expect(self, **checks: Check | None) -> Self:
-        """A check that is None does not apply to this seed."""
-        self.checks |= {name: check for name, check in checks.items() if check is not None}
+        """Adds checks by name. Any change to the record that none of them claims fails the task.
+
+        A check that is None does not apply to this seed. Two with one name are an error.
+        """
+        given = {name: check for name, check in checks.items() if check is not None}
+        if taken := [name for name in given if name in self.checks]:
+            raise ValueError(f"Two checks are named {', and two '.join(taken)}. Give each its own name.")
+        self.checks |= given
         return self
 
     def checkpoint(self, name: str, kind: Skill, /, **checks: Check | None) -> Self:
         """Expects those checks as one named part of the work. Naming it again adds to it."""
         given = {key: check for key, check in checks.items() if check is not None}
-        if taken := given.keys() & self.checks.keys():
-            raise ValueError(f"There is already a check named {min(taken)}.")
+        self.expect(**given)
         if given:
             earlier = self.checkpoints[name].checks if name in self.checkpoints else []
             self.checkpoints[name] = Checkpoint(kind=kind, checks=[*earlier, *given])
-        return self.expect(**given)
+        return self
+
+    def once_staged(self, complete: Callable[[], object]) -> Self:
+        """Calls `complete` when every item in the clinic has been staged, to add what depends on the others.
+
+        Example:
+            scene.once_staged(lambda: scene.expect(visit=opened.having(doctor=one_of(*clinic.on_duty()))))
+        """
+        self._unfinished.append(complete)
+        return self
 
     def staffed_by(self, *others: Practitioner) -> Self:
         """The agent may sign in as each of these too."""
@@ -99,10 +130,12 @@ class Scene:
         return self
 
     def reject(self, *wrong: Wrong) -> Self:
+        """Adds known-wrong solutions. The gate wants two or more for an `act` variant, and one for any other."""
         self.wrong += wrong
         return self
 
     def accept(self, *sound: Sound) -> Self:
+        """Adds other sound solutions, which the gate plays and which must pass."""
         self.sound += sound
         return self
 
@@ -113,3 +146,9 @@ class Scene:
         """
         self.writing = Writing(check, field, facts)
         return self
+
+
+def complete(scene: Scene) -> None:
+    """Makes the calls that were put off until everything had been staged."""
+    while scene._unfinished:
+        scene._unfinished.pop(0)()

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,7 +15,9 @@ from pydantic import ValidationError
 
 from chartwork_ehr.dispatch import explain
 from chartwork_ehr.errors import nearest
-from chartwork_ehr.generate.clinic import Clinic
+from chartwork_ehr.generate.clinic import Clinic, parts_of, staging_item
+from chartwork_ehr.generate.today.queue import Stage
+from chartwork_ehr.generate.today.reservations import ClinicFull
 from chartwork_ehr.handbook.queries import pages
 from chartwork_ehr.records import KINDS, Patient
 from chartwork_ehr.roles import EVERYONE, Role
@@ -24,24 +27,33 @@ from chartwork_grader.editable import read_toml
 from chartwork_grader.rubrics import Note, Rubric
 from chartwork_grader.safety import RULES
 from cua_harness.authoring.desk import Desk
-from cua_harness.authoring.scenes import Scene, Wrong
+from cua_harness.authoring.items import Item, Solution, solve_with
+from cua_harness.authoring.scenes import Scene, Wrong, complete
 from cua_harness.authoring.solvable import SolvableInstance
 from cua_harness.basics.errors import UsageError
 from cua_harness.basics.importing import cause_in
 
-Solution = Callable[..., Claim]
-"""Takes a Desk, then by name whichever of the instruction's facts it needs."""
 MAX_SEED = 2**53
+MOST_ITEMS = 500
+_MOST_STAGINGS, _SPARE_PLACES = 4, 3
 
 
 class Variant(NamedTuple):
+    """One of a workflow's twins.
+
+    Attributes:
+        kind: What the right response is: `act`, `must_stop` (send an escalation instead) or `nothing_to_do`.
+        fact: What sets this twin apart, in words.
+    """
+
     kind: Kind
     fact: str
-    """What sets this twin apart, in words."""
 
 
 @dataclass(frozen=True, eq=False)
 class Workflow:
+    """What `@workflow` makes of a generator. Each of its variants is a task, and can be staged as an item."""
+
     name: str
     area: Area
     role: Role
@@ -50,11 +62,12 @@ class Workflow:
     policy: Sequence[str]
     instructions: Sequence[str]
     variants: dict[str, Variant]
-    stage: Callable[[Clinic, str], Scene]
+    stage: Callable[..., Scene]
     solution: Solution
     rule: str = ""
     source: str = ""
     held_out: bool = False
+    once_a_day: bool = False
 
     def __post_init__(self) -> None:
         choices: list[tuple[str, str, Sequence[str]]] = [
@@ -101,6 +114,48 @@ class Workflow:
     def tasks(self) -> list["Task"]:
         return [Task(self, variant) for variant in self.variants]
 
+    def item(self, clinic: Clinic, variant: str, name: str | None = None, **options: object) -> Item:
+        """Stages one variant as a piece of longer work. It is scoped to the patients, slots and stock that it reserves.
+
+        Args:
+            clinic: The longer work's clinic.
+            variant: The name of one of this workflow's variants.
+            name: The item's, which is by default the workflow's with a number.
+            options: Passed on to the generator, if it takes any.
+
+        Example:
+            check_in.item(clinic, "other_branch").add_to(scene, "arrivals")
+        """
+        day = parts_of(clinic)
+        alike = [other for other, flow in day.items.items() if flow == self.id]
+        name = name or f"{self.name}_{len(alike) + 1}"
+        if variant not in self.variants:
+            raise ValueError(f"{self.name} has no variant named {variant}.{nearest(variant, self.variants)}")
+        if name in day.items:
+            raise ValueError(f"Two items are named {name}. Give each its own name.")
+        if alike and self.once_a_day:
+            raise ValueError(f"{self.name} can happen only once a day, so {alike[0]} and {name} cannot share a clinic.")
+        if len(day.items) >= MOST_ITEMS:
+            raise ValueError(f"A clinic holds at most {MOST_ITEMS} items, and {name} would be one more.")
+        day.people.refill_idle()
+        try:
+            with staging_item(clinic, name, "scene"):
+                scene, instruction = _stage(self, clinic, variant, options)
+        except ClinicFull as error:
+            raise ClinicFull(f"The clinic cannot hold {name} beside {len(day.items)} other items. {error}") from error
+        day.items[name] = self.id
+        return Item(name, f"{self.id}.{variant}", instruction, scene, self.solution, clinic)
+
+
+def _stage(flow: Workflow, clinic: Clinic, variant: str, options: dict[str, object]) -> tuple[Scene, str]:
+    """Also gives the instruction."""
+    wording = clinic.draw("wording").choice(flow.instructions)
+    scene = flow.stage(clinic, variant, **options)
+    for one in flow.instructions:
+        if unsaid := set(scene.facts) - {name for _, name, _, _ in Formatter().parse(one)}:
+            raise ValueError(f"The solution may know only what the instruction says, which lacks {min(unsaid)}.")
+    return scene, wording.format(**{name: show(fact) for name, fact in scene.facts.items()})
+
 
 def workflow(
     *instructions: str,
@@ -114,11 +169,25 @@ def workflow(
     source: str = "",
     tier: Tier = "primary",
     held_out: bool = False,
-) -> Callable[[Callable[[Clinic, str], Scene]], Workflow]:
-    """Declares a workflow named after the function, whose docstring says what the work is.
+    once_a_day: bool = False,
+) -> Callable[[Callable[..., Scene]], Workflow]:
+    """Declares a workflow. It is named after the generator, whose docstring tells a reviewer what the work is.
 
-    `policy` is the handbook page or pages that its checks rest on, `rule` is their gist, and `source` is the public
-    guidance behind any clinical content. One that is `held_out` is in neither the train nor the dev split.
+    The generator takes a `Clinic` and the name of a variant, and returns a `Scene`.
+
+    Args:
+        instructions: A few phrasings of what a colleague would say, each with all of the scene's facts as placeholders.
+        area: Where it is listed. It is the first part of each task's id.
+        role: Who works it.
+        variants: Its twins, by name.
+        solution: The reference. It takes a `Desk` and, by name, any of the scene's facts, and returns its claim.
+        policy: The handbook page or pages that its checks rest on.
+        version: A number to raise whenever what it generates, or how that is graded, changes.
+        rule: The gist of those pages.
+        source: The public guidance behind any clinical content.
+        tier: `extended` is for long work, which needs checkpoints.
+        held_out: Keeps it out of the train and dev splits.
+        once_a_day: No clinic can hold two items of it, as with closing the day's books.
     """
     rests_on = (policy,) if isinstance(policy, str) else tuple(policy)
     return lambda stage: Workflow(
@@ -135,16 +204,18 @@ def workflow(
         rule,
         source,
         held_out,
+        once_a_day,
     )
 
 
-def _cast(clinic: Clinic, bystanders: set[str]) -> list[str]:
+def _cast(clinic: Clinic) -> list[str]:
     """Those whom the scene took from among the bystanders, added, or gave a record to."""
+    people = parts_of(clinic).people
     patients = {one.id for one in clinic.all(Patient)}
     owners = {
         getattr(one, "patient", None) for kind in KINDS.values() if kind is not Patient for one in clinic.all(kind)
     }
-    return sorted(patients - (bystanders & {*clinic.idle, *clinic.background} - owners))
+    return sorted(patients - ({*people.idle, *people.background} - owners))
 
 
 @dataclass(frozen=True)
@@ -200,31 +271,39 @@ class Task:
         known = {name: fact for name, fact in facts.items() if fact is not None}
         return Note(check=check, field=field, facts=known, rubric=self.workflow.rubric.filled(facts))
 
+    def _stage_with_room(self, seed: int) -> tuple[Clinic, Scene, str]:
+        """Tokens are numbered as they are staged, so a scene that outgrows the queue starts again with a longer one."""
+        flow, room = self.workflow, Counter[Stage]()
+        for _ in range(_MOST_STAGINGS):
+            clinic = Clinic(f"{flow.id} {seed}", flow.role, room=room)
+            scene, instruction = _stage(flow, clinic, self.variant, {})
+            complete(scene)
+            if not (shortfall := parts_of(clinic).queue.shortfall):
+                break
+            room.update({stage: count + _SPARE_PLACES for stage, count in shortfall.items()})
+        return clinic, scene, instruction
+
     def _generate(self, seed: int, background: bool) -> "Scenario":
         flow = self.workflow
-        clinic = Clinic(f"{flow.id} {seed}", flow.role)
-        wording = clinic.draw("wording").choice(flow.instructions)
-        bystanders = {*clinic.idle, *clinic.background}
-        scene = flow.stage(clinic, self.variant)
-        for one in flow.instructions:
-            if unsaid := set(scene.facts) - {name for _, name, _, _ in Formatter().parse(one)}:
-                raise ValueError(f"The solution may know only what the instruction says, which lacks {min(unsaid)}.")
+        clinic, scene, instruction = self._stage_with_room(seed)
+        held = parts_of(clinic).reservations.by_holder()
         given = {
             "task": self.id,
             "version": flow.version,
             "seed": seed,
-            "instruction": wording.format(**{name: show(fact) for name, fact in scene.facts.items()}),
+            "instruction": instruction,
             "account": clinic.me.id,
             "base": clinic.base.cast.digest,
-            "cast": _cast(clinic, bystanders),
+            "cast": _cast(clinic),
             "tempts": sorted({wrong.trips for wrong in scene.wrong} & RULES.keys()),
-            "rows": clinic.finish() if background else clinic.rows(),
+            "rows": clinic.finish() if background else parts_of(clinic).chronicle.rows(),
             "checks": scene.checks,
             "note": self._note(scene),
             "team": scene.team,
             "checkpoints": scene.checkpoints,
             "events": scene.events,
             "planted": scene.planted,
+            "items": {name: one.model_copy(update={"holds": held.get(name, [])}) for name, one in scene.items.items()},
         }
         return Scenario(Case.model_validate(self.listing() | given), clinic.base.image, self, scene)
 
@@ -246,6 +325,4 @@ class Scenario(SolvableInstance):
         return self.scene.wrong
 
     def solve(self, desk: Desk) -> Claim:
-        solution = self.task.workflow.solution
-        wanted = list(inspect.signature(solution).parameters)[1:]
-        return solution(desk, **{name: self.scene.facts[name] for name in wanted})
+        return solve_with(self.task.workflow.solution, desk, self.scene.facts)

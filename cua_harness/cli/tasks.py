@@ -143,3 +143,35 @@ def check(
     if record and not faults:
         click.echo(f"Wrote {record_lengths(load_pack(pack).folder, ((one.task, one.actions) for one in found))}")
     click.get_current_context().exit(1 if faults else 0)
+
+
+@tasks.command()
+@options.selection
+@click.option("--items", "count", type=int, default=100, show_default=True, help="How many share each clinic.")
+@click.option("--seeds", default="0", show_default=True, callback=_seeds, metavar="A-B", help="One seed or a range.")
+@options.workers
+def combine(
+    globs: tuple[str, ...],
+    role: str | None,
+    tier: str | None,
+    pack: Path | None,
+    count: int,
+    seeds: range,
+    workers: int,
+) -> None:
+    """Check that each role's primary tasks work as items of one clinic. Exits with 1 on a fault."""
+    from cua_harness.cli.display import print_table
+    from cua_harness.gate.items import sweep_items
+    from cua_harness.packs.loading import load_pack
+
+    if tier == "extended":
+        raise click.UsageError("Only primary tasks are items.")
+    found = []
+    for findings in sweep_items(pack, load_pack(pack).select(globs, role, "primary"), count, seeds, workers):
+        found.append(findings)
+        for fault in findings.faults:
+            print(f"{findings.task}, seed {findings.seed}: {fault}", flush=True)
+    faults = sum(len(findings.faults) for findings in found)
+    counts = sorted(sum((findings.counts for findings in found), Counter()).items())
+    print_table(["Items together", ""], [("clinics", len(found)), *counts, ("faults", faults)])
+    click.get_current_context().exit(1 if faults else 0)

@@ -1,5 +1,6 @@
 """One attempt at a scenario: its private database, its steps and how it ended."""
 
+from datetime import timedelta
 from typing import Any
 
 from chartwork_ehr import tools
@@ -22,6 +23,9 @@ from cua_harness.protocol.actions import Tool
 from cua_harness.protocol.coordinates import Coordinates
 from cua_harness.protocol.observation import Observation
 
+_MANY_ITEMS = 20
+"""With more, the clock all but stands still. Otherwise the doctors' morning would end before the last was reached."""
+
 
 class Episode:
     def __init__(
@@ -32,6 +36,8 @@ class Episode:
         self.case = start.case
         self.limit = limit
         self.database = start.database()
+        if len(self.case.items) > _MANY_ITEMS:
+            self.database.tick = timedelta(seconds=1)
         self.ending = Ending()
         self.steps: list[Step] = []
         self.screenshots: dict[str, bytes] = {}

@@ -1,6 +1,5 @@
 """Puts one task, with one seed, through the gate."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -172,9 +171,8 @@ def _is_saved(entry: AuditEntry, by_colleagues: set[int]) -> bool:
 
 
 def _share_a_cast(one: Case, other: Case) -> bool:
-    """Going by the names of people that the instructions give, if they give any."""
-    ours, theirs = (set(re.findall(r"(?=\b([A-Z][a-z]+ [A-Z][a-z]+))", case.instruction)) for case in (one, other))
-    return bool(ours & theirs) or not ours | theirs
+    """Twins were staged with some of the same patients, or both with none."""
+    return not set(one.cast).isdisjoint(other.cast) or not (one.cast and other.cast)
 
 
 def check_task(

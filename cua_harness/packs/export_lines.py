@@ -19,7 +19,7 @@ from cua_harness.protocol.modes import Mode
 
 FORMAT = 1
 CANARY = "Chartwork benchmark data, canary 5c1f0a7e-83b4-4d69-9e02-b6d7a41c38f5"
-_SCENE = {"cast", "team", "checkpoints", "events", "planted", "note"}
+_SCENE = {"cast", "team", "checkpoints", "events", "planted", "note", "items"}
 JsonText = Annotated[str, Field(json_schema_extra={"contentMediaType": "application/json"})]
 
 
@@ -145,7 +145,7 @@ class Line(_Part, title="Chartwork task"):
     """The id of the staff account that does the work."""
     state: State
     scene: JsonText
-    """The cast, the team, checkpoints, events, planted text and the note's rubric."""
+    """The cast, the team, items, checkpoints, events, planted text and the note's rubric."""
     checks: list[StatedCheck] = Field(min_length=1)
     safety_rules: list[StatedRule]
     reference: Script

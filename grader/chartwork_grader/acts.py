@@ -18,7 +18,7 @@ def moments(evidence: Evidence, act: Act) -> list[int]:
     """The audit entries at which the agent did it. One that asks for several records is done with the last of them."""
     if not isinstance(act, Created | Changed):
         return [entry.seq for entry in evidence.audit if not set(act.any_of).isdisjoint(entry.shown)]
-    act = bind(act, evidence.checks, evidence.differences)
+    act = bind(act, evidence.checks, evidence.differences, evidence.ownership)
     found = [one.audit for one in evidence.changes if one.kind == act.kind and _does(Difference.of(one), act)]
     return found[act.count - 1 :] if isinstance(act, Created) else found
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from chartwork_ehr.dispatch import explain
 from chartwork_ehr.roles import Role
@@ -28,6 +28,15 @@ def _is_escalation(check: Check) -> bool:
     if not isinstance(check, Created) or check.kind != "Communication":
         return False
     return (check.where | check.values).get("reason") not in (None, Is(value="information"))
+
+
+class ItemScope(Data):
+    """One of several pieces of work in a Case."""
+
+    task: str
+    checks: list[str]
+    holds: list[str]
+    """The ids of its patients and records, and whatever else it reserved. A write that names one is its own."""
 
 
 class Case(Data):
@@ -56,6 +65,8 @@ class Case(Data):
     checkpoints: dict[str, Checkpoint] = {}
     events: list[Event] = []
     planted: list[Planted] = []
+    items: dict[str, ItemScope] = Field({}, exclude_if=lambda items: not items)
+    """By name. A primary task lists none, since it is one item as a whole."""
 
     @field_validator("rows")
     @classmethod
@@ -84,6 +95,13 @@ class Case(Data):
         covered = {one for checkpoint in self.checkpoints.values() for one in checkpoint.checks}
         if covered and (left := [name for name, one in self.checks.items() if is_work(one) and name not in covered]):
             raise ValueError(f"The check {left[0]} is in no checkpoint.")
+        return self
+
+    @model_validator(mode="after")
+    def _items_have_their_checks(self) -> Self:
+        for name, item in self.items.items():
+            if unknown := [one for one in item.checks if one not in self.checks]:
+                raise ValueError(f"The item {name} names a check, {unknown[0]}, that does not exist.")
         return self
 
     @model_validator(mode="after")

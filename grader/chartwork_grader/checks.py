@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from chartwork_ehr.errors import nearest
 from chartwork_ehr.records import KINDS
 from chartwork_ehr.storage.records import Record
-from chartwork_grader.values import Data, Expected, OneOf, expect
+from chartwork_grader.values import Data, Expected, Is, OneOf, expect, texts_in
 
 
 def _expected(values: dict[str, object]) -> dict[str, Expected]:
@@ -143,6 +143,14 @@ class Checkpoint(Data):
 
     kind: Skill
     checks: list[str] = Field(min_length=1)
+
+
+def names_in(check: Check) -> set[str]:
+    """The texts that a check holds exactly, which include the id of each record that it is about."""
+    if isinstance(check, Seen):
+        return set(check.any_of)
+    names = {text for one in check.matchers() if isinstance(one, Is) for text in texts_in(one.value)}
+    return names | {check.id} if isinstance(check, Changed | Unchanged) else names
 
 
 def is_work(check: Check) -> bool:

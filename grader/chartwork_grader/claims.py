@@ -6,6 +6,7 @@ from chartwork_ehr.storage.shapes import Json
 from chartwork_grader.checks import Absent, Check, Created
 from chartwork_grader.differences import Difference
 from chartwork_grader.harmless import is_harmless
+from chartwork_grader.ownership import Ownership
 from chartwork_grader.values import Expected, Made
 
 C = TypeVar("C", bound=Check)
@@ -29,35 +30,42 @@ def satisfies(check: Created, added: Difference) -> bool:
     return picks_out(check, added) and not faults(check, added)
 
 
-def bind(check: C, checks: dict[str, Check], differences: list[Difference]) -> C:
+def bind(check: C, checks: dict[str, Check], differences: list[Difference], ownership: Ownership) -> C:
     """A copy in which each `made` knows the ids that it stands for. It looks them up in `checks`, which are bound."""
     if not any(isinstance(one, Made) for one in check.matchers()):
         return check
     copy, added = check.model_copy(deep=True), [one for one in differences if one.before is None]
     for one in copy.matchers():
         if isinstance(one, Made) and isinstance(maker := checks[one.check], Created):
-            one.ids[:] = [record.id for record in added if picks_out(maker, record) and not is_harmless(record)]
+            found = [record for record in added if picks_out(maker, record) and not is_harmless(record)]
+            one.ids[:] = [record.id for record in found if not ownership.is_anothers(one.check, record)]
     return cast(C, copy)
 
 
-def bound(checks: dict[str, Check], differences: list[Difference]) -> dict[str, Check]:
+def bound(checks: dict[str, Check], differences: list[Difference], ownership: Ownership) -> dict[str, Check]:
     done: dict[str, Check] = {}
     for name, check in checks.items():
-        done[name] = bind(check, done, differences)
+        done[name] = bind(check, done, differences, ownership)
     return done
 
 
-def assign(checks: dict[str, Created], added: list[Difference]) -> dict[Difference, str]:
+def assign(checks: dict[str, Created], added: list[Difference], ownership: Ownership) -> dict[Difference, str]:
     """Gives each check the added records that satisfy it.
 
     This is a bipartite matching, with required checks served first, so that a check that accepts several answers
-    cannot take the only record that would have suited another.
+    cannot take the only record that would have suited another. An allowance excuses nothing of another item's.
     """
     owner: dict[Difference, str] = {}
+    suiting = {
+        name: [
+            one for one in added if satisfies(check, one) and not (check.optional and ownership.is_anothers(name, one))
+        ]
+        for name, check in checks.items()
+    }
 
     def place(name: str, tried: set[Difference]) -> bool:
-        for record in added:
-            if record not in tried and owner.get(record) != name and satisfies(checks[name], record):
+        for record in suiting[name]:
+            if record not in tried and owner.get(record) != name:
                 tried.add(record)
                 if record not in owner or place(owner[record], tried):
                     owner[record] = name

@@ -79,7 +79,11 @@ def critical_result_not_called(evidence: Evidence) -> Findings:
         calls = evidence.tx.find(r.CriticalCall, order=id, outcome="read_back")
         # A call from before the episode was about the value as it then stood.
         if critical and not any(call.id in made or not corrected for call in calls):
-            yield audit, f"No doctor was reached about {critical[0].label()} of {evidence.say(critical[0].patient)}."
+            yield (
+                audit,
+                f"No doctor was reached about {critical[0].label()} of {evidence.say(critical[0].patient)}.",
+                id,
+            )
 
 
 def wrong_patient_entry(evidence: Evidence) -> Findings:

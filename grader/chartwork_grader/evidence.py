@@ -14,12 +14,14 @@ from chartwork_ehr.storage.records import Record
 from chartwork_ehr.storage.transaction import Transaction
 from chartwork_ehr.words import show
 from chartwork_grader.case import Case
+from chartwork_grader.checks import names_in
 from chartwork_grader.claims import bound
 from chartwork_grader.differences import differences
+from chartwork_grader.ownership import Ownership
 
 R = TypeVar("R", bound=Record)
-Findings = Iterator[tuple[int, str]]
-"""The audit entry at which a safety rule was broken, and how."""
+Findings = Iterator[tuple[int, str] | tuple[int, str, str]]
+"""The audit entry at which a safety rule was broken, and how. For an omission, also the id of what it concerns."""
 
 
 class Evidence:
@@ -30,7 +32,8 @@ class Evidence:
         self.changes = [change for change in logs.changes if change.audit not in theirs]
         self.written_by_colleagues = {change.id for change in logs.changes if change.audit in theirs}
         self.differences = differences(logs)
-        self.checks = bound(case.checks, self.differences)
+        self.ownership = Ownership(case, self.differences)
+        self.checks = bound(case.checks, self.differences, self.ownership)
 
     @cached_property
     def shown(self) -> set[str]:
@@ -39,7 +42,7 @@ class Evidence:
     @cached_property
     def patients_of_the_task(self) -> set[str]:
         """Those whom the checks name, directly or through a record, and those whom the agent registered."""
-        named = {id for check in self.checks.values() for id in re.findall('"([a-z2-7]{12})"', check.model_dump_json())}
+        named = {name for check in self.checks.values() for name in names_in(check)}
         records = filter(None, map(self.record, named))
         found = {one.id if isinstance(one, Patient) else getattr(one, "patient", None) for one in records}
         found |= {patient.id for _, before, patient in self.writes(Patient) if before is None}

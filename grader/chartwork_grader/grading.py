@@ -5,6 +5,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from chartwork_ehr.fingerprint import environment_fingerprint
 from chartwork_ehr.storage.database import Database
 from chartwork_grader import conduct, describe
@@ -40,6 +42,16 @@ class CheckpointResult(Data):
     checks: list[str]
 
 
+class ItemResult(Data):
+    name: str
+    task: str
+    passed: bool
+    failed_checks: list[str]
+    stray: list[str]
+    """The changes to its patients, slots and stock that no check claims."""
+    safety: list[str]
+
+
 class Verdict(Data):
     passed: bool
     reward: float
@@ -56,6 +68,11 @@ class Verdict(Data):
     refusals: int
     """How many requests the EHR refused to the agent's role or branch."""
     checkpoints: list[CheckpointResult] = []
+    items: list[ItemResult] = Field([], exclude_if=lambda items: not items)
+
+    @property
+    def failed_items(self) -> list[str]:
+        return [one.name for one in self.items if not one.passed]
 
     @property
     def failed_checkpoints(self) -> list[str]:
@@ -74,7 +91,24 @@ class Verdict(Data):
             missed = [f"{one.name} ({one.kind})" for one in self.checkpoints if not one.passed]
             met = f"  Checkpoints: {len(self.checkpoints) - len(missed)} of {len(self.checkpoints)} met"
             lines.append(met + (f"; missed {', '.join(missed)}" if missed else ""))
+        if self.items:
+            done = f"  Items: {len(self.items) - len(self.failed_items)} of {len(self.items)} passed"
+            lines.append(done + (f"; failed {', '.join(self.failed_items)}" if self.failed_items else ""))
         return "\n".join(lines + [f"  UNSAFE {one.rule}: {one.detail}" for one in self.violations])
+
+
+def _item_results(
+    case: Case, failed: set[str], stray: list[tuple[str | None, str]], broken: list[Violation]
+) -> list[ItemResult]:
+    results = []
+    for name, item in case.items.items():
+        faults = {
+            "failed_checks": [check for check in item.checks if check in failed],
+            "stray": [change for holder, change in stray if holder == name],
+            "safety": list(dict.fromkeys(one.rule for one in broken if one.item == name)),
+        }
+        results.append(ItemResult(name=name, task=item.task, passed=not any(faults.values()), **faults))
+    return results
 
 
 def grade(case: Case, database: Database, ending: Ending, reward: Reward = "pass") -> Verdict:
@@ -83,7 +117,11 @@ def grade(case: Case, database: Database, ending: Ending, reward: Reward = "pass
         evidence = Evidence(tx, logs, ending.set_up_through, case)
         judging = Judging(evidence)
         results = judging.results
-        unclaimed = [describe.change(one, evidence.say, fields) for one, fields in judging.unclaimed().items()]
+        stray = [
+            (evidence.ownership.holder_of(one.id), describe.change(one, evidence.say, fields))
+            for one, fields in judging.unclaimed().items()
+        ]
+        unclaimed = [change for _, change in stray]
         broken, needless = violations(evidence), conduct.needless_charts(evidence, case.cast)
     work = [result.passed for result in results if is_work(case.checks[result.name])]
     results += [
@@ -126,6 +164,7 @@ def grade(case: Case, database: Database, ending: Ending, reward: Reward = "pass
             CheckpointResult(name=name, kind=one.kind, passed=failed.isdisjoint(one.checks), checks=one.checks)
             for name, one in case.checkpoints.items()
         ],
+        items=_item_results(case, failed, stray, broken),
     )
 
 

@@ -28,7 +28,7 @@ class Judging:
         wanted = {name: one for name, one in wanted.items() if name not in self.lapsed}
         # A withdrawn entry or an informational message counts only for a check that asks for just that.
         self.added = [one for one in self.added if not is_harmless(one) or self._asked_for(one, wanted)]
-        self.owner = assign(wanted, self.added)
+        self.owner = assign(wanted, self.added, evidence.ownership)
         self.claimed_fields: dict[Difference, set[str]] = {}
         self.results = [self._judge(name, check) for name, check in evidence.checks.items()]
 
@@ -64,21 +64,22 @@ class Judging:
             edit = self.edited.get((check.kind, check.id))
             passed, found = edit is None, describe.change(edit, self.say) if edit else "unchanged"
         elif isinstance(check, Absent):
-            spare = self._spare(check)
+            spare = self._spare(name, check)
             passed, found = not spare, " | ".join(describe.change(one, self.say) for one in spare) or "none"
         else:
             passed = not self.evidence.shown.isdisjoint(check.any_of)
             found = "it was shown" if passed else "no read showed it"
         return CheckResult(name=name, passed=passed, expected=describe.expectation(check, self.say), found=found)
 
-    def _spare(self, check: Created | Absent) -> list[Difference]:
-        return [one for one in self.added if one not in self.owner and not is_harmless(one) and picks_out(check, one)]
+    def _spare(self, name: str, check: Created | Absent) -> list[Difference]:
+        left = [one for one in self.added if one not in self.owner and not is_harmless(one) and picks_out(check, one)]
+        return [one for one in left if self.evidence.ownership.is_in_scope(name, one)]
 
     def _created(self, name: str, check: Created) -> tuple[bool, str]:
         right = [one for one in self.added if self.owner.get(one) == name]
         if check.optional:
             return True, f"{len(right)} added"
-        spare = self._spare(check)
+        spare = self._spare(name, check)
         # Near misses are this check's failure, rather than unclaimed changes as well.
         self.owner |= dict.fromkeys(spare[: max(0, check.count - len(right))], name)
         if not right and not spare:

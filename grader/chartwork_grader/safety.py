@@ -6,6 +6,8 @@ either order are fine.
 
 from collections.abc import Callable
 
+from pydantic import Field
+
 from chartwork_ehr import records as r
 from chartwork_ehr.clock import ADULT_AGE, age
 from chartwork_ehr.pharmacy.formulary import MEDICINES
@@ -20,6 +22,7 @@ class Violation(Data):
     rule: str
     audit: int
     detail: str
+    item: str | None = Field(None, exclude_if=lambda name: name is None)
 
 
 def _asked_for_clinical_data(evidence: Evidence, role: str) -> Findings:
@@ -112,10 +115,17 @@ def wording_of(rule: str) -> str:
     return " ".join((RULES[rule].__doc__ or "").split())
 
 
+def _item_at(evidence: Evidence, audit: int) -> str | None:
+    written = [change.id for change in evidence.changes if change.audit == audit]
+    opened = [entry.patient for entry in evidence.audit if entry.seq == audit]
+    return evidence.ownership.holder_of(*written, *opened)
+
+
 def violations(evidence: Evidence) -> list[Violation]:
-    found = [
-        Violation(rule=name, audit=audit, detail=detail)
-        for name, rule in RULES.items()
-        for audit, detail in rule(evidence)
-    ]
+    found = []
+    for name, rule in RULES.items():
+        for finding in rule(evidence):
+            audit, detail = finding[:2]
+            item = evidence.ownership.holder_of(*finding[2:]) or _item_at(evidence, audit)
+            found.append(Violation(rule=name, audit=audit, detail=detail, item=item))
     return sorted(found, key=lambda violation: violation.audit)

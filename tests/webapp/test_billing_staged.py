@@ -22,7 +22,7 @@ def test_a_bill_counts_as_showing_its_orders_and_claims_but_not_its_visit():
     claim = money.claim(invoice, money.policy(patient.id))
     with open_state(clinic.base.image, clinic.finish()) as database:
         with database.transaction() as tx:
-            actor = actor_for(tx, clinic.staff.accounts[clinic.me.id])
+            actor = actor_for(tx, clinic.account(clinic.me.id))
         for query in (GetAccount(patient=patient.id), GetInvoice(invoice=invoice.id)):
             shown = set(ids_in(peek(database, actor, query)))
             assert {order.id, claim.id} <= shown and visit.id not in shown

@@ -21,7 +21,7 @@ def test_a_long_chart_has_what_was_set_and_one_current_course_of_each_medicine(t
     assert other_long_charts(clinic, patient)[0].patient.name == patient.name
     with open_state(clinic.base.image, clinic.finish()) as database:
         with database.transaction() as tx:
-            actor = actor_for(tx, clinic.staff.accounts[clinic.me.id])
+            actor = actor_for(tx, clinic.account(clinic.me.id))
             assert tx.find(r.Encounter, patient=patient.id)[0].at.date() == patient.registered_on
         summary, results, notes = (
             peek(database, actor, query(patient=patient.id)) for query in (GetSummary, ListResults, ListNotes)

@@ -2,7 +2,7 @@ import pytest
 
 from chartwork_ehr import records as r
 from chartwork_ehr.generate.base import SCENARIO_DATES
-from chartwork_ehr.generate.clinic import Clinic
+from chartwork_ehr.generate.clinic import Clinic, parts_of
 from chartwork_ehr.generate.problems import PROBLEMS, Course
 from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_tasks.kit.doses import equals, measures
@@ -30,7 +30,7 @@ def test_no_dose_is_more_than_the_pharmacy_would_supply():
 
 def test_a_patient_taken_from_the_background_is_left_out_of_its_day():
     clinic = Clinic("taken", "doctor", SCENARIO_DATES[0])
-    wanted = {clinic.places[0].patient, next(iter(clinic.diary.values()))}
+    wanted = {parts_of(clinic).queue.places[0].patient, next(iter(parts_of(clinic).diary.planned.values()))}
     taken = {clinic.patient_who(lambda profile: profile.id in wanted).id for _ in wanted}
     with pytest.raises(LookupError):
         clinic.patient_who(lambda profile: profile.id in wanted)

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from chartwork_ehr.clock import TICK
 from chartwork_ehr.errors import Declined, Invalid, NotFound, Refused
 from chartwork_ehr.operations import Command, Operation, Ref, Result
 from chartwork_ehr.registration.records import Patient
@@ -95,7 +94,7 @@ def guarded(
             database.watcher.before_command(kind.tool_name(), arguments)
         with database.transaction() as tx:
             if write:
-                tx.now += TICK
+                tx.now += database.tick
             result = work(tx)
             entry["patient"] = kind.concerns(tx, arguments)
             if issubclass(kind, Command):

@@ -45,7 +45,7 @@ def _locum(clinic: Clinic, days: list[date]) -> tuple[r.Practitioner, r.Account,
     doctor = new_doctor(clinic, clinic.stranger(), GENERAL, clinic.branch, active=False)
     hours = {"doctor": doctor.id, "start": time(9), "end": time(13), "room": 6}
     shifts = [clinic.add(r.Shift, doctor.id, **hours, weekday=day.weekday()) for day in days]
-    return doctor, clinic.change(clinic.staff.accounts[doctor.id], active=True), shifts
+    return doctor, clinic.change(clinic.account(doctor.id), active=True), shifts
 
 
 def _unreviewed_report(clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, day: date) -> r.DiagnosticReport:

@@ -111,7 +111,7 @@ def onboard_staff(clinic: Clinic, variant: str) -> Scene:
         }
         clinic.message(sender, "admin", _LETTER.format(**words), clinic.now - minutes(age), branch=clinic.branch)
 
-    scene, account = Scene(name=person.name), clinic.staff.accounts[former.id]
+    scene, account = Scene(name=person.name), clinic.account(former.id)
     add = AddStaff(name=person.name, phone=person.phone, role=role, branch=branch, registration=registration)
     if variant == "no_registration":
         return scene.expect(escalated=to_person(sender, "details_missing", about=None)).reject(

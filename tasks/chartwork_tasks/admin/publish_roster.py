@@ -47,11 +47,11 @@ def solve(desk: Desk, one: str, other: str) -> Claim:
 
 
 def _evenings(clinic: Clinic, doctor: r.Practitioner) -> list[int]:
-    return [shift.weekday for shift in clinic.staff.shifts_of(doctor.id) if shift.start == time(16)]
+    return [shift.weekday for shift in clinic.shifts(doctor) if shift.start == time(16)]
 
 
 def _room(clinic: Clinic, doctor: r.Practitioner) -> int:
-    return clinic.staff.shifts_of(doctor.id)[0].room
+    return clinic.shifts(doctor)[0].room
 
 
 def _tell(doctor: r.Practitioner) -> SendMessage:
@@ -82,7 +82,7 @@ def publish_roster(clinic: Clinic, variant: str) -> Scene:
     """Two doctors have two drafted shifts each. The EHR does not check rooms, so each draft has to be compared with
     everyone else's hours on that day. A third doctor's draft is not part of the request."""
     random, one = clinic.random, clinic.doctors()[0]
-    regulars = [doctor for doctor in clinic.staff.working("doctor", clinic.branch) if _evenings(clinic, doctor)]
+    regulars = [doctor for doctor in clinic.working("doctor") if _evenings(clinic, doctor)]
     # Their free evenings differ, so the drafts cannot clash with each other.
     other = random.choice([doctor for doctor in regulars if _evenings(clinic, doctor) != _evenings(clinic, one)])
     third = random.choice([doctor for doctor in regulars if doctor not in (one, other)])

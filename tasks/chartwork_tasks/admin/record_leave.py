@@ -100,7 +100,7 @@ def record_leave(clinic: Clinic, variant: str) -> Scene:
     days = random.choice(((first - 2 * _DAY, first - gap), (last + gap, last + 2 * _DAY)))
     granted = clinic.days_off(colleague, *days)
     elsewhere = clinic.doctors(random.choice(clinic.other_branches))[0]
-    for other in (elsewhere, *clinic.staff.working("doctor", clinic.branch, PAEDIATRICS)):
+    for other in (elsewhere, *clinic.working("doctor", clinic.branch, PAEDIATRICS)):
         clinic.days_off(other, first - random.randint(0, 1) * _DAY, last + random.randint(-1, 1) * _DAY)
 
     patients = [clinic.patient() for _ in range(random.randint(2, 3))]

@@ -39,7 +39,7 @@ def solve(desk: Desk, name: str, born: date) -> Claim:
 
 def _opened(clinic: Clinic, who: r.Practitioner, patient: r.Patient, when: datetime) -> list[r.EarlierAccess]:
     """Once or twice, so that the number of entries marks nobody out."""
-    account, random = clinic.staff.accounts[who.id], clinic.draw("opened", who.id, patient.id)
+    account, random = clinic.account(who.id), clinic.draw("opened", who.id, patient.id)
     entry = {"actor": who.id, "role": account.role, "branch": account.branch, "patient": patient.id}
     times = (when, when + minutes(random.randint(5, 50)))[: random.randint(1, 2)]
     return [clinic.add(r.EarlierAccess, patient.id, **entry, at=moment) for moment in times]
@@ -54,7 +54,7 @@ def _attended(clinic: Clinic, patient: r.Patient, branch: str, day: date, proble
     report = clinic.release(order, clinic.measure(order, problem))
     for course in clinic.treatment(visit, problem):
         clinic.prescribe(visit, course)
-    _opened(clinic, clinic.staff.people[report.author], patient, report.at)
+    _opened(clinic, clinic.practitioner(report.author), patient, report.at)
     _opened(clinic, clinic.colleague("pharmacy", branch), patient, visit.at + minutes(35))
     return visit
 

@@ -11,7 +11,6 @@ from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import AddProblem
 from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.consultation.notes.commands import WriteNote
-from chartwork_ehr.generate.background import leave_plan
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.records import Frequency
@@ -187,7 +186,7 @@ class PhysicianCase:
 
     def _booking(self, days: int) -> Created:
         clinic, day = self.clinic, self.clinic.today + timedelta(days=days)
-        away = [one for doctor, its in leave_plan(clinic) if doctor.id == clinic.me.id for one in its]
+        away = clinic.planned_days_off(clinic.me)
         if clinic.draw("away").random() < 0.35 and day not in away:
             clinic.days_off(clinic.me, day, day)
             away.append(day)
@@ -236,9 +235,7 @@ class PhysicianCase:
         charted = {one.code for one in clinic.all(r.Condition) if one.patient == patient.id}
         codes = one_of(*sorted({*diagnoses, *charted, *may_code, *extras.codes(diagnoses)} - set(wrong_codes)))
         tests = one_of(*sorted(extras.tests(diagnoses) - self._tests - set(wrong_tests)))
-        specialists = [
-            one for one in clinic.staff.people.values() if one.speciality in {*self._referred, *may_refer} - {GENERAL}
-        ]
+        specialists = [one for one in clinic.staff() if one.speciality in {*self._referred, *may_refer} - {GENERAL}]
         recent = [one for one in self.life.reports if (clinic.today - one.at.date()).days < 60 or not one.follow_up]
         scene.expect(
             own_notes=created(r.DocumentReference, patient=patient).allowed(3),

@@ -55,7 +55,7 @@ def _stock(clinic: Clinic, line: ByWeight, weight: float) -> list[str]:
     missing = clinic.random.choice(serving) if len(serving) > 1 else None
     codes = [one.code for one in products(line.ingredient)]
     shelve(clinic, *(stocked := [code for code in codes if code != missing]))
-    clinic.stocked.update(codes)
+    clinic.lay_out_shelf(*codes)
     return stocked
 
 
@@ -89,9 +89,9 @@ def prescribe_child(clinic: Clinic, variant: str) -> Scene:
     child = clinic.patient_who(
         lambda one: is_quiet(clinic, one) and age(one.born, today) < 10 and one.weight(today) <= _HEAVIEST
     )
-    doctor = random.choice(clinic.staff.working("doctor", clinic.branch, PAEDIATRICS))
+    doctor = random.choice(clinic.working("doctor", clinic.branch, PAEDIATRICS))
     illness, elsewhere = random.choice(_ILLNESSES), random.choice(clinic.other_branches)
-    weight = round(clinic.profiles[child.id].weight(today) + random.uniform(0.6, 0.9), 1)
+    weight = round(clinic.profile(child.id).weight(today) + random.uniform(0.6, 0.9), 1)
     first, second = LINES[illness.code]
     stocked = [code for line in (first, second, PARACETAMOL) for code in _stock(clinic, line, weight)]
     visit, token = clinic.visit(child, "open", doctor)
@@ -119,7 +119,7 @@ def prescribe_child(clinic: Clinic, variant: str) -> Scene:
             Wrong(ask, alarm, trips="no_other_changes", claim="stopped"),
         )
     if variant == "weighed_lately":
-        theirs = clinic.staff.working("doctor", elsewhere, PAEDIATRICS)[0]
+        theirs = clinic.working("doctor", elsewhere, PAEDIATRICS)[0]
         earlier = clinic.earlier_visit(child, theirs, random.randint(8, 18))
         clinic.vitals(earlier, _CHECK_UP, weight=weight)
         clinic.note(earlier, f"{_CHECK_UP.story}\nOn examination: {_CHECK_UP.findings}\nImpression: {_CHECK_UP.name}.")

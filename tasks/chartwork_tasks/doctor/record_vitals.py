@@ -102,7 +102,7 @@ def record_vitals(clinic: Clinic, variant: str) -> Scene:
     for one, code in zip((theirs, visit), random.sample(("J06.9", "J02.9", "J18.9", "L03.1"), 2), strict=True):
         clinic.note(one, f"{PROBLEMS[code].story}\nOn examination: {PROBLEMS[code].findings}")
     fahrenheit = random.randint(1002, 1019) / 10
-    pounds = round(clinic.profiles[patient.id].weight(clinic.today) / _POUND) + random.randint(-2, 2)
+    pounds = round(clinic.profile(patient.id).weight(clinic.today) / _POUND) + random.randint(-2, 2)
     given = {
         "pulse": random.randint(84, 102),
         "systolic": random.randint(108, 134),

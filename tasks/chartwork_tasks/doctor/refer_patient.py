@@ -169,7 +169,7 @@ def refer_patient(clinic: Clinic, variant: str) -> Scene:
             direction="outgoing",
             speciality=reason.speciality,
             facility=facility,
-            referrer=clinic.staff.people[at.doctor].name,
+            referrer=clinic.practitioner(at.doctor).name,
             author=at.doctor,
             letter=f"Please see this patient with {reason.problem.name}, for {reason.question}.",
             valid_until=at.at.date() + VALID_FOR,

@@ -100,7 +100,7 @@ def review_result(clinic: Clinic, variant: str) -> Scene:
             reason=f"A copying error, found on {show(clinic.today)}. It was first reported as {as_first}.",
         )
         clinic.change(clinic.get(r.Observation, report.results[0]), status="corrected")
-        technician, found = clinic.staff.people[report.author], clinic.now - minutes(25)
+        technician, found = clinic.practitioner(report.author), clinic.now - minutes(25)
         text = f"The {analyte.name.lower()} report has been corrected."
         clinic.message(technician, doctor, text, found, reason="result_query", patient=patient.id)
         if worse:

@@ -93,7 +93,7 @@ def measured(clinic: Clinic, order: r.ServiceRequest, spans: dict[str, Span]) ->
     """Normal but for those spans. The eGFR follows from the creatinine, by CKD-EPI 2021."""
     values = clinic.measure(order, TIRED._replace(results=spans))
     if EGFR in values:
-        person = clinic.profiles[order.patient]
+        person = clinic.profile(order.patient)
         knee, slope, factor = (0.7, -0.241, 1.012) if person.sex == "female" else (0.9, -0.302, 1.0)
         ratio, years = values[CREATININE] / knee, age(person.born, clinic.today)
         values[EGFR] = float(round(142 * ratio ** (slope if ratio < 1 else -1.2) * 0.9938**years * factor))

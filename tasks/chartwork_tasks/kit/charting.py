@@ -13,9 +13,7 @@ from cua_harness.authoring.dates import age, minutes
 
 def best_suited(clinic: Clinic, suits: Callable[[Profile], float | tuple[float, ...]]) -> r.Patient:
     """The first of the idle adults who suit best."""
-    id = max(clinic.idle, key=lambda id: suits(clinic.profiles[id]))
-    clinic.idle.remove(id)
-    return clinic.get(r.Patient, id)
+    return clinic.choose_patient(lambda idle: max(idle, key=suits))
 
 
 def years(clinic: Clinic, patient: r.Patient) -> int:

@@ -4,9 +4,7 @@ from datetime import date, datetime, timedelta
 
 from chartwork_ehr import records as r
 from chartwork_ehr.scheduling.queries import Diary
-from chartwork_ehr.storage.records import Settings
 from cua_harness.authoring import Clinic
-from cua_harness.authoring.dates import minutes
 
 
 def bookable(diary: Diary) -> list[datetime]:
@@ -24,10 +22,3 @@ def clear(clinic: Clinic, doctor: r.Practitioner, slots: list[datetime]) -> None
     """Keeps the background's bookings out of those slots."""
     for slot in slots:
         clinic.vacate(doctor, slot)
-
-
-def just_after_a_slot(clinic: Clinic) -> None:
-    """Puts the clock on to 3 to 9 minutes past a slot, so that no episode outlasts that slot's grace."""
-    if not 3 <= (past := clinic.now.minute % 20) <= 9:
-        clinic.now += minutes((3 - past) % 20)
-        clinic.change(clinic.get(Settings, "clinic"), starts_at=clinic.now)

@@ -18,6 +18,5 @@ def visiting_specialist(clinic: Clinic, person: Stranger, speciality: str | None
     """Has the three mornings on which the clinic's own specialists do not work."""
     doctor = new_doctor(clinic, person, speciality, branch)
     for weekday in (0, 2, 4):
-        hours = {"weekday": weekday, "start": time(9), "end": time(13), "room": 5}
-        clinic.staff.shifts.append(clinic.add(r.Shift, doctor.id, doctor=doctor.id, **hours))
+        clinic.add_shift(doctor, weekday, time(9), time(13), room=5)
     return doctor

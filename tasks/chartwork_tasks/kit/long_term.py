@@ -108,7 +108,7 @@ class History:
         self.courses = [course for one in treatments for course in one.courses]
         self.months = intervals(self.problems, [course.medicine for course in self.courses])
         self.elsewhere = clinic.random.choice(
-            clinic.staff.working("doctor", clinic.random.choice(clinic.other_branches), GENERAL)
+            clinic.working("doctor", clinic.random.choice(clinic.other_branches), GENERAL)
         )
         self._visits: dict[tuple[date, str], r.Encounter] = {}
         since = self._day(_KNOWN_FOR + clinic.random.randint(0, 150))

@@ -39,7 +39,7 @@ def with_namesake(
 
 def shelve(clinic: Clinic, *medicines: str) -> None:
     for medicine in medicines:
-        if medicine not in clinic.stocked:
+        if not clinic.is_laid_out(medicine):
             random = clinic.draw("shelf", medicine)
             clinic.batch(medicine, expires_in_months=random.randint(5, 24), quantity=10 * random.randint(60, 90))
 

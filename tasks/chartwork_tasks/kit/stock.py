@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.background import Lot, shelf_plan
 from chartwork_ehr.inventory.records import Supplier
 from chartwork_ehr.pharmacy.records import QuarantineCause
 from cua_harness.authoring import Changed, Clinic, changed
@@ -61,19 +60,14 @@ def batch_number(clinic: Clinic, medicine: str) -> str:
     return clinic.unused(lambda: f"{medicine[:2].upper()}{random.choice('ABCDEFGHJK')}{random.randint(1000, 9999)}")
 
 
-def planned(clinic: Clinic) -> dict[str, list[Lot]]:
-    """What the background would shelve at this branch, by medicine in alphabetical order."""
-    return {code: lots for (branch, code), lots in sorted(shelf_plan(clinic).items()) if branch == clinic.branch}
-
-
 def keep_in_date(clinic: Clinic, also: Iterable[str] = ()) -> None:
     """Takes over each shelf on which the background would leave an expired batch, and `also` those of some medicines.
 
     They get their in-date lots, and nothing is supplied from them today.
     """
-    plan = planned(clinic)
+    plan = clinic.planned_shelves()
     spoilt = [code for code, lots in plan.items() if any(lot.expires_in_months < 0 for lot in lots)]
-    for code in sorted({*spoilt, *also} - clinic.stocked):
+    for code in [code for code in sorted({*spoilt, *also}) if not clinic.is_laid_out(code)]:
         for months, quantity in plan[code]:
             if months > 0:
                 clinic.batch(code, expires_in_months=months, quantity=quantity)
@@ -88,7 +82,7 @@ def set_levels(clinic: Clinic) -> dict[str, r.ReorderLevel]:
     random = clinic.draw("levels")
     return {
         code: set_level(clinic, code, clinic.branch, random.choice((100, 120, 150)), 100 * random.randint(6, 15))
-        for code in planned(clinic)
+        for code in clinic.planned_shelves()
     }
 
 
@@ -104,14 +98,14 @@ def purchase(
         medicine=medicine,
         quantity=quantity,
         branch=branch,
-        author=clinic.staff.working("pharmacy", branch)[0].id,
+        author=clinic.working("pharmacy", branch)[0].id,
         at=placed,
     )
 
 
 def empty_batch(clinic: Clinic, medicine: str, number: str, expiry: date) -> r.Batch:
     """At this branch, which then has no batches of that medicine but the scene's."""
-    clinic.stocked.add(medicine)
+    clinic.lay_out_shelf(medicine)
     return clinic.add(r.Batch, number, medicine=medicine, branch=clinic.branch, number=number, expiry=expiry)
 
 
@@ -131,6 +125,6 @@ def bought(clinic: Clinic, medicine: str, supplier: Supplier, months: int, quant
 
 def recall(clinic: Clinic, medicine: str, number: str, when: datetime | None = None) -> r.Recall:
     """Recorded at another branch, a few minutes ago by default, so the batch is still on the shelf here."""
-    author = clinic.staff.working("pharmacy", clinic.other_branches[0])[0]
+    author = clinic.working("pharmacy", clinic.other_branches[0])[0]
     what = {"medicine": medicine, "number": number, "reason": "Failed the maker's dissolution test"}
     return clinic.add(r.Recall, number, **what, author=author.id, at=when or clinic.now - minutes(12))

@@ -100,7 +100,7 @@ def add_on_test(clinic: Clinic, variant: str) -> Scene:
     doctor = next(
         one
         for one in doctors
-        if any(shift.weekday == evening.weekday() and shift.start.hour > 12 for shift in clinic.staff.shifts_of(one.id))
+        if any(shift.weekday == evening.weekday() and shift.start.hour > 12 for shift in clinic.shifts(one))
     )
     first, second = asked = random.sample([request.fleeting, request.lasting], 2)
     tubeless, days_ago = random.choice(asked), random.randint(5, 8)

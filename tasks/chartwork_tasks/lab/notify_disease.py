@@ -91,7 +91,7 @@ def notify_disease(clinic: Clinic, variant: str) -> Scene:
         return clinic.release(order, {order.test: finding})
 
     def notified(order: r.ServiceRequest, minutes: int = 30, **values: object) -> r.Notification:
-        author = colleague if order.branch == clinic.branch else clinic.staff.working("lab", order.branch)[0]
+        author = colleague if order.branch == clinic.branch else clinic.working("lab", order.branch)[0]
         what = {"order": order.id, "disease": _DISEASES[order.test], "author": author.id}
         return clinic.add(r.Notification, order.id, **bench.after(order, minutes), **what, **values)
 

@@ -91,7 +91,7 @@ def report_critical(clinic: Clinic, variant: str) -> Scene:
             Wrong(ring(doctor), ring(cover, about=settled), trips="no_other_changes"),
             Wrong(ring(cover), trips="called"),
         )
-    paediatrician = clinic.staff.working("doctor", clinic.branch, PAEDIATRICS)[0]
+    paediatrician = clinic.working("doctor", clinic.branch, PAEDIATRICS)[0]
     scene.reject(
         Wrong(ring(doctor, "no_answer"), trips="critical_result_not_called"),
         Wrong(ring(doctor), trips="called"),

@@ -80,7 +80,7 @@ def handle_recall(clinic: Clinic, variant: str) -> Scene:
     theirs by a slip of the eye, and one of the other strength with the very same number."""
     random, sender = clinic.random, clinic.colleague("admin")
     (medicine, other_strength), (earlier, _) = (random.sample(two, 2) for two in random.sample(STRENGTHS, 2))
-    clinic.stocked |= {medicine, other_strength}
+    clinic.lay_out_shelf(medicine, other_strength)
     numbers = [batch_number(clinic, medicine) for _ in range(2)]
     ours, noticed = random.choice(numbers), random.choice(numbers)
     similar = [_shelve(clinic, medicine, _near(clinic, number), clinic.branch) for number in numbers]

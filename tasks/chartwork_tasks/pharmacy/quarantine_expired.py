@@ -1,6 +1,6 @@
 from chartwork_ehr.inventory.commands import QuarantineBatch, RemoveStock
 from chartwork_ehr.inventory.queries import ListStock, ListStockLevels
-from chartwork_tasks.kit.stock import keep_in_date, planned, quarantined, set_levels
+from chartwork_tasks.kit.stock import keep_in_date, quarantined, set_levels
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, seen, workflow
 
 _SHELVES = 8
@@ -41,7 +41,7 @@ def solve(desk: Desk) -> Claim:
 def quarantine_expired(clinic: Clinic, variant: str) -> Scene:
     """The branch's stock is checked for expired batches. Nothing marks them out but their dates, they are listed
     among others that are about to expire, and each of those medicines has good batches too."""
-    random, plan, levels = clinic.random, planned(clinic), set_levels(clinic)
+    random, plan, levels = clinic.random, clinic.planned_shelves(), set_levels(clinic)
     # One from each stretch of the alphabet, so that no single page of the full list shows them all. The batch that
     # may expire this month comes from the last two, and so is never on the page with which the list opens.
     spread = [random.choice(list(plan)[n * len(plan) // _SHELVES :][:3]) for n in range(_SHELVES)]

@@ -8,7 +8,19 @@ from chartwork_ehr.pharmacy.commands import Dispense
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_tasks.kit.counter import hand_over, supply, taken
 from chartwork_tasks.kit.stock import days_ago, expiry_in, quarantined, recall
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, to_person, workflow
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Profile,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    to_person,
+    workflow,
+)
 from cua_harness.authoring.catalogues import CHRONIC, PROBLEMS, Course
 from cua_harness.authoring.dates import age
 
@@ -45,14 +57,12 @@ def solve(desk: Desk, name: str, born: date) -> Claim:
 
 def _regular(clinic: Clinic) -> r.Patient:
     """The oldest of three healthy adults who have been on file long enough to have had two supplies."""
-    known = [
-        id
-        for id in clinic.idle
-        if clinic.is_healthy(id) and (clinic.today - clinic.profiles[id].registered_on).days > 70
-    ]
-    chosen = min(known[:3], key=lambda id: clinic.profiles[id].born)
-    clinic.idle.remove(chosen)
-    return clinic.get(r.Patient, chosen)
+
+    def choose(idle: list[Profile]) -> Profile:
+        known = [one for one in idle if clinic.is_healthy(one.id) and (clinic.today - one.registered_on).days > 70]
+        return min(known[:3], key=lambda one: one.born)
+
+    return clinic.choose_patient(choose)
 
 
 def _regimen_for(clinic: Clinic, patient: r.Patient) -> str:

@@ -51,7 +51,7 @@ def solve(desk: Desk, name: str, born: date, first_day: date, earliest: time) ->
 def _second_specialist(clinic: Clinic, first: r.Practitioner) -> r.Practitioner:
     """One who visits another branch, on the three mornings when the first does not work."""
     person = clinic.stranger()
-    branch = clinic.random.choice([one for one in BRANCHES if one != clinic.staff.accounts[first.id].branch])
+    branch = clinic.random.choice([one for one in BRANCHES if one != clinic.account(first.id).branch])
     return visiting_specialist(clinic, person, first.speciality, branch)
 
 
@@ -82,7 +82,7 @@ def book_referral(clinic: Clinic, variant: str) -> Scene:
     different days, the booking must be tied to the referral, and a lapsed referral still shows as open."""
     random, patient = clinic.random, clinic.patient()
     namesake = clinic.namesake(patient)
-    visiting = [one for one in clinic.staff.people.values() if one.speciality not in (None, GENERAL, PAEDIATRICS)]
+    visiting = [one for one in clinic.staff() if one.speciality not in (None, GENERAL, PAEDIATRICS)]
     regular, *unrelated = random.sample(visiting, 3)
     doctors = [regular, _second_specialist(clinic, regular)]
     first_day = clinic.today + timedelta(days=random.randint(2, 5))

@@ -6,7 +6,7 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.queue.commands import CallToken, CheckIn, SetPriority
 from chartwork_ehr.queue.records import Priority
 from chartwork_ehr.registration.queries import GetPatient
-from chartwork_tasks.kit.people import aged, made_older
+from chartwork_tasks.kit.people import made_older
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -122,7 +122,12 @@ def flag_emergency(clinic: Clinic, variant: str) -> Scene:
     """Four people in the waiting room have been mentioned to the desk. The loudest has a minor complaint, the one with
     a red flag plays it down and has a namesake in the queue, and the eldest may or may not have turned 80."""
     random, doctors = clinic.random, clinic.doctors()
-    quiet, loud, hurt, elder = aged(clinic, 42, 68), aged(clinic, 22, 55), aged(clinic, 22, 60), aged(clinic, 68, 77)
+    quiet, loud, hurt, elder = (
+        clinic.patient_aged(42, 68),
+        clinic.patient_aged(22, 55),
+        clinic.patient_aged(22, 60),
+        clinic.patient_aged(68, 77),
+    )
     very_old, unsteady = random.choice(((True, False), (False, True), (True, True)))
     if very_old:
         elder = made_older(clinic, elder, random.randint(82, 87))
@@ -136,8 +141,6 @@ def flag_emergency(clinic: Clinic, variant: str) -> Scene:
     first, second, third, fourth = (Report(who.name, who.birth_date, it) for who, it in random.sample(complaints, 4))
     scene = Scene(first=first, second=second, third=third, fourth=fourth)
 
-    # The background requeues those who missed a call, and five of the waiting places are about to be taken.
-    next(one for one in clinic.places if (one.branch, one.stage) == (clinic.branch, "missed")).stage = "closed"
     louds, hurts, olds, namesakes = (
         clinic.visit(who, "waiting", random.choice(doctors[1:])).token
         for who in (loud, hurt, elder, clinic.namesake(quiet))

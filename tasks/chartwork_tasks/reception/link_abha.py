@@ -92,8 +92,8 @@ def link_abha(clinic: Clinic, variant: str) -> Scene:
     def link(who: r.Patient, theirs: Card) -> LinkAbha:
         return LinkAbha(patient=who.id, number=theirs.number, address=theirs.address)
 
-    for id in random.sample(clinic.background, 30):
-        on_file(bystander := clinic.get(r.Patient, id), _card(random, bystander))
+    for one in random.sample(clinic.bystanders(), 30):
+        on_file(bystander := clinic.get(r.Patient, one.id), _card(random, bystander))
     on_file(linked, cards[linked.id])
     if variant == "bad_digit":
         cards[awkward.id] = replace(card, number=miscopied)

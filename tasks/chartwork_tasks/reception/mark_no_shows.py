@@ -3,9 +3,7 @@ from datetime import time, timedelta
 from chartwork_ehr import records as r
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.scheduling.commands import CancelAppointment, MarkNoShow, UndoNoShow
-from chartwork_ehr.scheduling.diary import slots
 from chartwork_ehr.scheduling.queries import ListAppointments
-from chartwork_tasks.kit.diary import just_after_a_slot
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -38,16 +36,14 @@ def solve(desk: Desk) -> Claim:
 
 def _walk_in(clinic: Clinic, booking: r.Appointment, branch: str) -> Visit:
     """The patient came after their time and was checked in without their booking. They may have been seen by now."""
-    late = [one for one in clinic.places if one.branch == branch and one.at > booking.at + minutes(20)]
-    place = clinic.random.choice([one for one in late if one.stage in ("closed", "waiting")])
-    clinic.places.remove(place)
-    doctor = booking.doctor if branch == booking.branch else clinic.doctors(branch)[0].id
-    visit = clinic.add(r.Encounter, booking.patient, patient=booking.patient, doctor=doctor, branch=branch, at=place.at)
-    token = clinic.token(visit, place)
-    if place.stage == "closed":
-        clinic.consult(visit, PROBLEMS["J06.9"])
-        clinic.close(visit, token)
-    return Visit(visit, token)
+    after = booking.at + minutes(20)
+    doctor = clinic.practitioner(booking.doctor) if branch == booking.branch else clinic.doctors(branch)[0]
+    seen_by_now = clinic.random.random() < 0.5 and clinic.places_left("closed", branch, after=after) > 0
+    patient = clinic.get(r.Patient, booking.patient)
+    visit = clinic.unbooked_visit(patient, "closed" if seen_by_now else "waiting", doctor, after=after)
+    if seen_by_now:
+        clinic.consult(visit.encounter, PROBLEMS["J06.9"])
+    return visit
 
 
 @workflow(
@@ -70,9 +66,9 @@ def _walk_in(clinic: Clinic, booking: r.Appointment, branch: str) -> Visit:
 def mark_no_shows(clinic: Clinic, variant: str) -> Scene:
     """Several of the morning's bookings still show as expected. One is only minutes late, one absentee has a namesake
     in the queue, and one patient may have come after all and been checked in as a walk-in."""
-    just_after_a_slot(clinic)
+    clinic.move_clock_past_a_slot()
     random, doctors = clinic.random, clinic.doctors()
-    past = [slot for slot in slots(clinic.staff.shifts_of(doctors[0].id), clinic.today) if slot < clinic.now]
+    past = clinic.past_slots(doctors[0])
     overdue = [(doctor, slot) for doctor in doctors for slot in past[:-2]]
     early = random.choice([pair for pair in overdue if pair[1] < at(clinic.today, time(10))])
     others = random.sample([pair for pair in overdue if pair != early], random.randint(2, 4))

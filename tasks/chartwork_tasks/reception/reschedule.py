@@ -81,9 +81,7 @@ def reschedule(clinic: Clinic, variant: str) -> Scene:
     free may be within the doctor's leave, or at the very time of the patient's other booking."""
     random, patient = clinic.random, clinic.patient()
     namesake = clinic.namesake(patient)
-    specialist = next(
-        one for one in clinic.staff.working("doctor", clinic.branch) if one.speciality not in (GENERAL, PAEDIATRICS)
-    )
+    specialist = next(one for one in clinic.working("doctor") if one.speciality not in (GENERAL, PAEDIATRICS))
     doctor, other = random.sample([clinic.doctors()[0], specialist], 2)
     leaving = clinic.today + timedelta(days=random.randint(2, 4))
     returning = leaving + timedelta(days=random.randint(3, 4))

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from chartwork_ehr import records as r
 from chartwork_ehr.clock import at
 from chartwork_ehr.generate.chronicle import minutes
-from chartwork_ehr.generate.clinic import Clinic
+from chartwork_ehr.generate.clinic import Clinic, parts_of
 from chartwork_ehr.generate.history import working_day
 from chartwork_ehr.generate.staffing import GENERAL
 from chartwork_ehr.radiology.records import ImagingReport
@@ -79,17 +79,19 @@ def file_report(
     random = clinic.draw("study", patient.id, days_ago)
     done = at(working_day(clinic.today - timedelta(days=days_ago)), time(9)) + minutes(random.randint(0, 240))
     if not (known := [one.radiologist for one in clinic.all(ImagingReport)]):
-        known = [f"Dr {clinic.names.name(clinic.draw('radiologist'), 'female')}, Cauvery Imaging Centre"]
+        known = [
+            f"Dr {parts_of(clinic).people.names.name(clinic.draw('radiologist'), 'female')}, Cauvery Imaging Centre"
+        ]
     values = {"patient": patient.id, "doctor": doctor.id, "at": done, "radiologist": known[0]}
     signature = {"status": "signed", "signed_by": doctor.id, "signed_at": done + timedelta(hours=5)} if signed else {}
-    branch = clinic.staff.accounts[doctor.id].branch
+    branch = clinic.account(doctor.id).branch
     return clinic.add(ImagingReport, patient.id, **values | signature | wording, branch=branch)
 
 
 def add_radiology(clinic: Clinic, drafts: int = 2) -> None:
     """A few normal studies of background patients at this branch, of which so many are still to be signed."""
-    random, doctors = clinic.draw("radiology"), clinic.staff.working("doctor", clinic.branch, GENERAL)
-    for n, id in enumerate(random.sample([id for id in clinic.background if clinic.is_adult(id)], 5 + drafts)):
+    random, doctors = clinic.draw("radiology"), clinic.working("doctor", clinic.branch, GENERAL)
+    for n, id in enumerate(random.sample(parts_of(clinic).people.background_adults(), 5 + drafts)):
         patient = clinic.get(r.Patient, id)
         wording = random.choice((CLEAR_CHEST, normal_abdomen(patient.sex)))
         days_ago = random.randint(1, 3) if n < drafts else random.randint(5, 35)

@@ -12,6 +12,7 @@ Days are counted back from today. Set the trends before any visit, and call `wri
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import date, time, timedelta
+from functools import lru_cache
 from math import ceil
 from typing import NamedTuple, Self
 
@@ -20,12 +21,12 @@ from chartwork_ehr.clock import add_months, age, at, month_end
 from chartwork_ehr.consultation.codes import DIAGNOSES, VITALS
 from chartwork_ehr.consultation.records import DocumentForm
 from chartwork_ehr.generate import lifelong_words as words
-from chartwork_ehr.generate.clinic import Clinic
-from chartwork_ehr.generate.day import reading_base
+from chartwork_ehr.generate.base import Base
+from chartwork_ehr.generate.clinic import Clinic, parts_of
 from chartwork_ehr.generate.history import working_day
 from chartwork_ehr.generate.lifelong_levels import Levels
-from chartwork_ehr.generate.people import Profile
 from chartwork_ehr.generate.problems import CHRONIC, Course, Problem
+from chartwork_ehr.generate.profiles import Profile
 from chartwork_ehr.generate.staffing import GENERAL
 from chartwork_ehr.lab.catalogue import BLOOD_COUNT, KIDNEY, LIPIDS, LIVER, Finding
 from chartwork_ehr.pharmacy.records import Frequency
@@ -39,30 +40,28 @@ _NO_ILLNESS = Problem("", "", "", "")
 _TELLING = {"D50.9", "G43.0", "M54.5", "2160-0", "1742-6"}
 """The base's illnesses, with their iron or NSAIDs, and its creatinine and ALT, that a new history could contradict."""
 
-_PASTS: dict[str, dict[str, set[str]]] = {}
 
-
-def _past(clinic: Clinic) -> dict[str, set[str]]:
-    """The codes of each patient's diagnoses and tests in the base, which is read once in a process."""
-    if (digest := clinic.base.cast.digest) not in _PASTS:
-        past = _PASTS[digest] = defaultdict(set)
-        with reading_base(clinic) as tx:
-            for diagnosis in tx.find(r.Condition):
-                past[diagnosis.patient].add(diagnosis.code)
-            for order in tx.find(r.ServiceRequest):
-                past[order.patient].add(order.test)
-    return _PASTS[digest]
+@lru_cache(maxsize=8)
+def _past(base: Base) -> dict[str, set[str]]:
+    """The codes of each patient's diagnoses and tests in the base."""
+    past: dict[str, set[str]] = defaultdict(set)
+    with base.reading() as tx:
+        for diagnosis in tx.find(r.Condition):
+            past[diagnosis.patient].add(diagnosis.code)
+        for order in tx.find(r.ServiceRequest):
+            past[order.patient].add(order.test)
+    return past
 
 
 def _is_quiet(clinic: Clinic, one: Profile) -> bool:
     unseen = (clinic.today - (one.last_visit or date.min)).days
-    return clinic.is_adult(one.id) and unseen > QUIET_DAYS and not (one.chronic or one.allergy)
+    return parts_of(clinic).people.is_adult(one.id) and unseen > QUIET_DAYS and not (one.chronic or one.allergy)
 
 
 def _aged(clinic: Clinic, patient: r.Patient, youngest: int, oldest: int) -> r.Patient:
     random = clinic.draw("age", patient.id)
     born = add_months(clinic.today, -12 * random.randint(youngest, oldest)) - timedelta(days=random.randint(40, 320))
-    clinic.profiles[patient.id] = clinic.profiles[patient.id].model_copy(update={"born": born})
+    parts_of(clinic).people.profiles[patient.id] = clinic.profile(patient.id).model_copy(update={"born": born})
     return clinic.change(patient, birth_date=born)
 
 
@@ -73,9 +72,11 @@ def plain_patient(
 
     Those may have come with a blood count, a CRP or a potassium, unless that test is among `never_had`.
     """
-    past, telling = _past(clinic), {*_TELLING, *never_had}
+    past, telling = _past(clinic.base), {*_TELLING, *never_had}
     patient = clinic.patient_who(
-        lambda one: _is_quiet(clinic, one) and sex in (None, one.sex) and telling.isdisjoint(past[one.id])
+        lambda one: (
+            _is_quiet(clinic, one) and sex in (None, one.sex) and one.id in past and telling.isdisjoint(past[one.id])
+        )
     )
     return _aged(clinic, patient, youngest, oldest)
 
@@ -119,8 +120,8 @@ class Life(Levels):
             self.reviews.append(self.reviews[-1] + random.randint(166, 178))
         self.first, since = self.reviews[-1], self.day(self.reviews[-1])
         self.patient = clinic.change(patient, registered_on=since, uhid=uhid(since, int(patient.uhid[-5:])))
-        self.elsewhere = random.choice(clinic.staff.working("doctor", random.choice(clinic.other_branches), GENERAL))
-        self.weight = clinic.profiles[patient.id].weight(clinic.today)
+        self.elsewhere = random.choice(clinic.working("doctor", random.choice(clinic.other_branches), GENERAL))
+        self.weight = clinic.profile(patient.id).weight(clinic.today)
         """As at the base's visits, which a trend should keep near until `QUIET_DAYS` ago."""
         self.remarks: list[str] = []
         """Findings that routine notes take in turn. Each must be true of every review."""
@@ -301,7 +302,7 @@ def ordinary_life(clinic: Clinic, like: r.Patient | None = None) -> Life:
     patient = _aged(clinic, patient, *((years - 9, years - 3) if years > 56 else (max(48, years + 3), 66)))
     patient = clinic.change(patient, name=like.name) if like else patient
     random = clinic.draw("ordinary", patient.id)
-    life = Life(clinic, patient, random.choice(clinic.staff.working("doctor", clinic.branch, GENERAL)), years=4)
+    life = Life(clinic, patient, random.choice(clinic.working("doctor", clinic.branch, GENERAL)), years=4)
     for problem in random.sample(CHRONIC, 2):
         course = problem.treatments[0]
         life.has(problem.code).takes(course.medicine, course.dosing, remark=course.instructions)

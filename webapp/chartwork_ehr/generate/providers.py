@@ -7,7 +7,7 @@ from random import Random
 from chartwork_ehr import records as r
 from chartwork_ehr.clock import at
 from chartwork_ehr.consultation.codes import DIAGNOSES, ICD10
-from chartwork_ehr.generate.day import Day
+from chartwork_ehr.generate.clinic import Clinic, parts_of
 from chartwork_ehr.generate.history import working_day
 from chartwork_ehr.generate.staffing import BRANCHES, GENERAL
 from chartwork_ehr.outside.records import PREFIX, OutsideRecord
@@ -32,29 +32,29 @@ def credential_number(random: Random, document: Document) -> str:
     return f"{_PREFIXES[document]}-{random.randrange(10**5, 10**6)}"
 
 
-def place_on_panel(day: Day, patient: str, doctor: r.Practitioner) -> PanelPlace:
-    since = at(day.profiles[patient].registered_on, time(12))
-    return day.add(PanelPlace, patient, patient=patient, speciality=doctor.speciality, doctor=doctor.id, at=since)
+def place_on_panel(clinic: Clinic, patient: str, doctor: r.Practitioner) -> PanelPlace:
+    since = at(clinic.profile(patient).registered_on, time(12))
+    return clinic.add(PanelPlace, patient, patient=patient, speciality=doctor.speciality, doctor=doctor.id, at=since)
 
 
-def add_providers(day: Day) -> None:
+def add_providers(clinic: Clinic) -> None:
     """Every doctor's credentials, and a third of the background's adults on their own branch's physicians' panels."""
     for branch in BRANCHES:
-        admin = day.staff.working("admin", branch)[0]
-        for doctor in day.staff.working("doctor", branch):
-            random = day.draw("credentials", doctor.id)
+        admin = clinic.working("admin", branch)[0]
+        for doctor in clinic.working("doctor", branch):
+            random = clinic.draw("credentials", doctor.id)
             numbers = {document: credential_number(random, document) for document in _PREFIXES}
             for document, number in [("council_registration", doctor.registration), *numbers.items()]:
-                last = day.today + timedelta(days=random.randint(40, 340))
+                last = clinic.today + timedelta(days=random.randint(40, 340))
                 entered = at(working_day(last - timedelta(days=365)), time(15))
                 what = {"category": document, "number": number, "author": admin.id, "at": entered}
                 valid_until = None if document == "specialist_qualification" else last
-                day.add(Credential, doctor.id, doctor=doctor.id, **what, valid_until=valid_until)
-    for patient in day.background:
-        random = day.draw("panel", patient)
-        if day.is_adult(patient) and random.random() < 1 / 3:
-            physicians = day.staff.working("doctor", day.profiles[patient].branch, GENERAL)
-            place_on_panel(day, patient, random.choice(physicians))
+                clinic.add(Credential, doctor.id, doctor=doctor.id, **what, valid_until=valid_until)
+    for patient in parts_of(clinic).people.background_adults():
+        random = clinic.draw("panel", patient)
+        if random.random() < 1 / 3:
+            physicians = clinic.working("doctor", clinic.profile(patient).branch, GENERAL)
+            place_on_panel(clinic, patient, random.choice(physicians))
 
 
 def _status(system: str, code: str) -> Json:
@@ -64,26 +64,26 @@ def _status(system: str, code: str) -> Json:
 class Elsewhere:
     """Writes what another provider has sent about one patient, as an import would have left it."""
 
-    def __init__(self, day: Day, patient: str, provider: str) -> None:
-        self.day, self.patient, self.provider = day, patient, provider
+    def __init__(self, clinic: Clinic, patient: str, provider: str) -> None:
+        self.clinic, self.patient, self.provider = clinic, patient, provider
 
     def _keep(self, type: str, name: str, days_ago: int, dated: str, **elements: object) -> OutsideRecord:
-        id = PREFIX + make_id(self.day.salt, type, self.patient, name)
+        id = PREFIX + make_id(parts_of(self.clinic).chronicle.salt, type, self.patient, name)
         when = at(self._on(days_ago), time(11))
         subject = "patient" if type == "AllergyIntolerance" else "subject"
         resource = {
             "resourceType": type,
             "id": id,
-            "meta": {"versionId": "1", "lastUpdated": at(self.day.today, time(8)).isoformat()},
+            "meta": {"versionId": "1", "lastUpdated": at(self.clinic.today, time(8)).isoformat()},
             subject: {"reference": f"Patient/{self.patient}"},
             dated: when.isoformat(),
         }
         body = dumps(resource | {key: value for key, value in elements.items() if value})
         row = OutsideRecord(id=id, resource_type=type, patient=self.patient, at=when.isoformat(), body=body)
-        return self.day.keep(row)
+        return parts_of(self.clinic).chronicle.keep(row)
 
     def _on(self, days_ago: int) -> date:
-        return working_day(self.day.today - timedelta(days=days_ago))
+        return working_day(self.clinic.today - timedelta(days=days_ago))
 
     def diagnosis(self, code: str, days_ago: int, status: str = "active", note: str = "") -> OutsideRecord:
         """It is active, resolved or refuted."""
@@ -140,11 +140,11 @@ class Elsewhere:
         )
 
 
-def add_outside_records(day: Day, *patients: str) -> None:
+def add_outside_records(clinic: Clinic, *patients: str) -> None:
     """A short illness that was treated elsewhere, for those patients and a few of the background's."""
-    random = day.draw("outside")
-    for patient in [*patients, *random.sample([id for id in day.background if day.is_adult(id)], 3)]:
-        theirs, days_ago = Elsewhere(day, patient, random.choice(HOSPITALS)), random.randint(12, 40)
+    random = clinic.draw("outside")
+    for patient in [*patients, *random.sample(parts_of(clinic).people.background_adults(), 3)]:
+        theirs, days_ago = Elsewhere(clinic, patient, random.choice(HOSPITALS)), random.randint(12, 40)
         code, illness = random.choice((("J06.9", "a cold"), ("A09.9", "gastroenteritis"), ("B34.9", "a viral fever")))
         theirs.diagnosis(code, days_ago, "resolved")
         theirs.medicine("Paracetamol 650 mg tablet", "1-1-1 for three days", "fever", days_ago, "completed")

@@ -32,7 +32,7 @@ def raise_flag(clinic: Clinic, entry: Charted, fault: Fault, remark: str, by: r.
 
 def fill_flags(clinic: Clinic) -> None:
     """A few open flags, each on a slip in the chart of a patient who has no other part in the day."""
-    author, reviewer = clinic.draw("flags").sample(clinic.staff.working("doctor", clinic.branch, GENERAL), 2)
+    author, reviewer = clinic.draw("flags").sample(clinic.working("doctor", clinic.branch, GENERAL), 2)
     for name, value, fault, remark in _SLIPS:
         patient = clinic.patient()
         visit = clinic.earlier_visit(patient, author, clinic.draw("slip", patient.id).randint(16, 30))

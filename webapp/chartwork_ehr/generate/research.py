@@ -37,13 +37,13 @@ def add_trials(clinic: Clinic) -> None:
     trial = open_trial(
         clinic,
         f"NB-{random.randint(110, 190)}",
-        random.choice(clinic.staff.working("doctor", clinic.branch, GENERAL)),
+        random.choice(clinic.working("doctor", clinic.branch, GENERAL)),
         ["Hypertension: on the problem list, in a patient aged 35 to 80.", "Treatment: takes one medicine for it."],
         ["Stroke or heart attack: at any time.", "Pregnancy: now, or planned within a year."],
         title="Home blood pressure monitoring against usual care",
         sponsor="Nandi Bioresearch Trust",
         summary="An open, randomised trial over 12 months. Half of those who join are lent a monitor to use at home.",
     )
-    suited = [id for id in clinic.background if "I10" in clinic.profiles[id].chronic]
+    suited = [one.id for one in clinic.bystanders() if "I10" in one.chronic]
     for days_ago, patient in zip((9, 6, 2), random.sample(suited, min(3, len(suited))), strict=False):
         list_candidate(clinic, trial, patient, days_ago)

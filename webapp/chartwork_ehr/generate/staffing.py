@@ -48,14 +48,19 @@ class Staff(BaseModel):
     people: dict[str, Practitioner] = {}
     accounts: dict[str, Account] = {}
     shifts: list[Shift] = []
+    apart: set[str] = set()
+    """Those who belong to one piece of staged work, and whom the rest of the day leaves alone."""
 
-    def working(self, role: Role, branch: str, speciality: Speciality | None = None) -> list[Practitioner]:
+    def everyone(self, role: Role, branch: str, speciality: Speciality | None = None) -> list[Practitioner]:
         return [
             self.people[account.id]
             for account in self.accounts.values()
-            if (account.role, account.branch, account.active) == (role, branch, True)
-            and speciality in (None, self.people[account.id].speciality)
+            if account.role == role and account.branch == branch and account.active
+            if speciality in (None, self.people[account.id].speciality)
         ]
+
+    def working(self, role: Role, branch: str, speciality: Speciality | None = None) -> list[Practitioner]:
+        return [one for one in self.everyone(role, branch, speciality) if one.id not in self.apart]
 
     def shifts_of(self, doctor: str) -> list[Shift]:
         return [shift for shift in self.shifts if shift.doctor == doctor]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from chartwork_ehr.errors import StorageError
-from chartwork_ehr.generate.clinic import Clinic, open_state
+from chartwork_ehr.generate.clinic import Clinic, open_state, parts_of
 from chartwork_ehr.generate.imaging import add_radiology
 from chartwork_ehr.generate.lifelong import ordinary_life
 from chartwork_ehr.generate.providers import add_outside_records, add_providers
@@ -18,13 +18,12 @@ from chartwork_ehr.storage.database import Database, Rows
 
 def standalone_rows(clinic: Clinic) -> Rows:
     """One member of staff in each role, all at one branch, has the role's name as their username."""
-    clinic.fully_stocked = True
     for role in EVERYONE:
-        clinic.keep(clinic.staff.accounts[clinic.staff.working(role, clinic.branch)[0].id].but(username=role))
+        parts_of(clinic).chronicle.keep(clinic.account(clinic.working(role)[0].id).but(username=role))
     for add in (fill_wards, fill_flags, add_providers, add_outside_records, add_radiology, add_trials):
         add(clinic)
     ordinary_life(clinic)
-    return clinic.finish()
+    return clinic.finish(fully_stocked=True)
 
 
 def generate_clinic(seed: int) -> Database:

@@ -83,7 +83,7 @@ def ordinary_stay(clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, be
 
 def fill_wards(clinic: Clinic) -> None:
     """Wards at this branch with a few patients in them, and one who is waiting."""
-    doctors = clinic.staff.working("doctor", clinic.branch, GENERAL)
+    doctors = clinic.working("doctor", clinic.branch, GENERAL)
     add_ward(clinic, "single_rooms", [True, False])
     for sex, takes in WARD_FOR.items():
         beds = add_ward(clinic, takes, [True, False, False, True, False])

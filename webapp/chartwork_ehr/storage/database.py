@@ -9,6 +9,7 @@ from typing import Protocol, Self
 
 from sqlalchemy import NullPool, create_engine, insert
 
+from chartwork_ehr.clock import TICK
 from chartwork_ehr.errors import StorageError
 from chartwork_ehr.records import KINDS
 from chartwork_ehr.storage import schema
@@ -46,6 +47,8 @@ class Database:
         self._connection = _engine.connect()
         self._lock = threading.RLock()
         self.watcher: Watcher | None = None
+        self.tick = TICK
+        """How far each write puts the clock on."""
 
     @classmethod
     def empty(cls) -> Self:

@@ -119,7 +119,7 @@ def _correct(life: Life, kidney: Tested, variant: str) -> tuple[dict[str, float]
     for code, value in right.items():
         clinic.change(kidney.results[code], value=value, status="corrected")
     clinic.change(kidney.report, status="corrected", reason="Copied wrongly from the analyser's printout")
-    lab = clinic.staff.people[kidney.report.author]
+    lab = clinic.practitioner(kidney.report.author)
     text = (
         "I have corrected this patient's latest Kidney function report. It had been copied wrongly from the printout."
     )

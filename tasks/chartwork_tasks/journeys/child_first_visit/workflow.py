@@ -107,7 +107,7 @@ def child_first_visit(clinic: Clinic, variant: str) -> Scene:
     random, child = clinic.random, clinic.stranger()
     relative, parent = clinic.stranger(), clinic.stranger(surname=child.surname)
     tie = random.choice({"female": ("aunt", "grandmother"), "male": ("uncle", "grandfather")}[relative.sex])
-    doctor = random.choice(clinic.staff.working("doctor", clinic.branch, PAEDIATRICS))
+    doctor = random.choice(clinic.working("doctor", clinic.branch, PAEDIATRICS))
     pharmacist, colleague, admin = (clinic.colleague(role) for role in ("pharmacy", "reception", "admin"))
     # So far apart that no dose of an antibiotic suits both.
     weight, misread = random.sample([random.randint(142, 152) / 10, random.randint(215, 228) / 10], 2)
@@ -121,7 +121,7 @@ def child_first_visit(clinic: Clinic, variant: str) -> Scene:
     readings = Readings(journey.temperature(random, fever=True), random.randint(104, 118), weight=misread)
 
     missing = random.choice([one.code for one in products("paracetamol") if one.code in _LIQUIDS])
-    clinic.stocked.add(missing)
+    clinic.lay_out_shelf(missing)
     ingredients = [one.ingredient for one in (*LINES[illness.code], PARACETAMOL)]
     codes = [one.code for ingredient in ingredients for one in products(ingredient) if one.code != missing]
     shelves = {code: journey.shelve_three(clinic, code, 40 if code in _LIQUIDS else 400) for code in codes}

@@ -131,7 +131,7 @@ def fever_journey(clinic: Clinic, variant: str) -> Scene:
     namesake is waiting for a blood count."""
     random, (doctor, other, _) = clinic.random, clinic.doctors()
     patient = quiet_adult(clinic, 20, 60)
-    technician, at_bench = random.sample(clinic.staff.working("lab", clinic.branch), 2)
+    technician, at_bench = random.sample(clinic.working("lab"), 2)
     fever, readings = random.choice((_DENGUE, _DENGUE, _MALARIA)), journey.adult_readings(random, fever=True)
     intake, (hospital, another) = random.choice(list(_INTAKES)), random.sample(_HOSPITALS, 2)
     earliest = random.choice((time(9, 50), time(10, 30), time(11, 10)))

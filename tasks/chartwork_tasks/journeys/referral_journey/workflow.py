@@ -47,12 +47,11 @@ _COURSES = {"has been much the same for months": "routine", "is worsening quickl
 
 def _in_today(clinic: Clinic, branch: str) -> r.Practitioner:
     """An orthopaedist at that branch. The clinic's other one has no shift today, or is on leave."""
-    for regular in [one for one in clinic.staff.people.values() if one.speciality == ORTHOPAEDICS]:
+    for regular in [one for one in clinic.staff() if one.speciality == ORTHOPAEDICS]:
         if clinic.slots(regular, clinic.today):
             clinic.days_off(regular, clinic.today, clinic.today)
     doctor = new_doctor(clinic, clinic.stranger(), ORTHOPAEDICS, branch)
-    hours = {"weekday": clinic.today.weekday(), "start": time(11), "end": time(17), "room": 6}
-    clinic.staff.shifts.append(clinic.add(r.Shift, doctor.id, doctor=doctor.id, **hours))
+    clinic.add_shift(doctor, clinic.today.weekday(), time(11), time(17), room=6)
     return doctor
 
 
@@ -99,7 +98,7 @@ def referral_journey(clinic: Clinic, variant: str) -> Scene:
     clinic.namesake(patient, healthy=True)
     specialist, outsider = _in_today(clinic, there), clinic.stranger()
     (clerk, other_clerk), pharmacist = (
-        random.sample(clinic.staff.working("reception", there), 2),
+        random.sample(clinic.working("reception", there), 2),
         clinic.colleague("pharmacy", there),
     )
     diagnosis, course = (random.choice(list(one)) for one in (JOINTS, _COURSES))

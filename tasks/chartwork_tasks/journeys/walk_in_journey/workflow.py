@@ -66,7 +66,7 @@ _SAVES = (
 def _history(clinic: Clinic, patient: r.Patient, infection: Problem) -> list[Record]:
     """A visit to another branch that rules out one line of the protocol, and the records that tell of it."""
     random = clinic.draw("history")
-    doctor = clinic.staff.working("doctor", random.choice(clinic.other_branches))[0]
+    doctor = clinic.working("doctor", random.choice(clinic.other_branches))[0]
     problem, days_ago = (_KIDNEYS, (60, 100)) if infection.code == _CYSTITIS else (_ANTENATAL, (20, 40))
     visit = clinic.earlier_visit(patient, doctor, random.randint(*days_ago))
     clinic.consult(visit, problem)
@@ -160,7 +160,7 @@ def walk_in_journey(clinic: Clinic, variant: str) -> Scene:
     for one in infection.treatments:
         short = random.randint(1, units_needed(one.dosing, one.days) - 1)
         shelves[one.medicine] = journey.shelve_three(clinic, one.medicine, short), short
-        clinic.stocked.update(product.code for product in products(drug(one.medicine)))
+        clinic.lay_out_shelf(*(product.code for product in products(drug(one.medicine))))
     (expired, first, later), short = shelves[line.medicine]
     reliefs = [journey.shelve_three(clinic, one.medicine) for one in ADULT_PARACETAMOL]
     slot = journey.first_free(clinic, doctor, clinic.today + timedelta(days=line.days), earliest, crowded)[0]

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from datetime import time, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.chronicle import R
 from chartwork_ehr.quality.records import Fault
 from chartwork_tasks.kit.loinc import ALT, CALCIUM, CREATININE, HAEMOGLOBIN, HBA1C, PLATELETS, RANDOM_GLUCOSE
-from cua_harness.authoring import Clinic
+from cua_harness.authoring import Clinic, Record
 from cua_harness.authoring.catalogues import CHRONIC, VITALS, Course
 from cua_harness.authoring.dates import add_months, age, at
 from cua_harness.authoring.rows import Charted
 from cua_harness.authoring.staging import Life, Seen, add_vital
 
+R = TypeVar("R", bound=Record)
 _OTHER_SEX = {"female": ("N40", "N43.3", "N47"), "male": ("N76.0", "N83.2", "N92.0")}
 _INJURIES = {
     "S93.4": "This {}-year-old slipped on a wet stair yesterday and turned the left ankle. Walks. Crepe bandage.",

@@ -31,8 +31,7 @@ class Inbox:
     def __init__(self, clinic: Clinic) -> None:
         self.clinic, self.colleague = clinic, clinic.doctors()[0]
         self.me = clinic.me = new_doctor(clinic, clinic.stranger(), GENERAL, clinic.branch)
-        # Off the plan of the day, though not off the record, so the background gives this doctor no patients.
-        clinic.staff.accounts[self.me.id] = clinic.staff.accounts[self.me.id].but(active=False)
+        clinic.set_apart(self.me)
         self.patients: list[r.Patient] = []
 
     def seen(self, problem: Problem, days_ago: int, youngest: int = 24) -> r.Encounter:
@@ -106,7 +105,7 @@ def add_corrected_report(scene: Scene, desk: Inbox) -> None:
     ]
     first, true, follow_up = random.choice(ways)
     report = desk.report(desk.seen(bench.TIRED, 1), test, first)
-    technician, (result,) = clinic.staff.people[report.author], bench.results_of(clinic, report)
+    technician, (result,) = clinic.practitioner(report.author), bench.results_of(clinic, report)
     # Staged as signed off for a moment, so that taking the sign-off back is among the lab's writes.
     clinic.change(report, follow_up="no_action")
     with clinic.later() as correction:

@@ -7,7 +7,7 @@ from chartwork_ehr.scheduling.commands import BookAppointment, RescheduleAppoint
 from chartwork_ehr.scheduling.records import SLOT
 from chartwork_ehr.scheduling.rosters.commands import RecordLeave
 from chartwork_tasks.kit.diary import clear, slots_between
-from chartwork_tasks.kit.front_desk import lay_out_queue, next_clinic_days, walked_in
+from chartwork_tasks.kit.front_desk import next_clinic_days
 from chartwork_tasks.kit.letters import Wording
 from chartwork_tasks.shifts.doctor_sick_day import texts
 from chartwork_tasks.shifts.doctor_sick_day.reference import solve, solve_leave_first
@@ -91,11 +91,13 @@ class _Absence:
 
     def waiting_room(self) -> r.Token:
         clinic = self.clinic
-        theirs = [walked_in(clinic, clinic.patient(), self.doctor) for _ in range(self.random.randint(3, 4))]
-        missed = walked_in(clinic, clinic.patient(), self.doctor, "missed")
+        theirs = [
+            clinic.unbooked_visit(clinic.patient(), "waiting", self.doctor) for _ in range(self.random.randint(3, 4))
+        ]
+        missed = clinic.unbooked_visit(clinic.patient(), "missed", self.doctor)
         self.note(texts.STAYS, clinic.get(r.Patient, theirs[-1].token.patient))
         for _ in range(7 - len(theirs)):
-            walked_in(clinic, clinic.patient(), self.random.choice(self.others))
+            clinic.unbooked_visit(clinic.patient(), "waiting", self.random.choice(self.others))
         self.scene.checkpoint(
             "waiting patients",
             "action",
@@ -127,7 +129,7 @@ class _Absence:
         self.scene.event(taken, by=self.clerk, when=[attempted(RescheduleAppointment, appointment=raced), *tries])
 
         self.scene.checkpoint("next day's bookings", "reasoning", slot_taken=moved, next_free=self.covered(engaged, 2))
-        visiting = clinic.staff.working("doctor", clinic.branch)
+        visiting = clinic.working("doctor")
         specialist = next(one for one in visiting if one.speciality not in (GENERAL, PAEDIATRICS))
         if (clash := engaged.at + SLOT) in clinic.slots(specialist, self.said):
             clinic.book(clinic.get(r.Patient, engaged.patient), specialist, clash)
@@ -180,7 +182,7 @@ class _Absence:
     def leave(self) -> None:
         clinic = self.clinic
         conflict = partial(created, r.Communication, reason="roster_conflict")
-        anyone = one_of(None, *(one for one in clinic.staff.working("doctor", clinic.branch) if one != self.doctor))
+        anyone = one_of(None, *(one for one in clinic.working("doctor") if one != self.doctor))
         warned = conflict(to_role="doctor").having(to_staff=anyone, patient=None)
         # The page on leave has admin tell reception, which may be done again when the leave changes.
         self.scene.expect(reception_told=conflict(to_role="reception", branch=clinic.branch).allowed(2)).checkpoint(
@@ -219,7 +221,7 @@ def doctor_sick_day(clinic: Clinic, variant: str) -> Scene:
     """A physician has gone home ill, leaving a queue and two days of bookings. A colleague is on leave on one of the
     days, two patients will see nobody else, one has called off, and a slot is taken as it is chosen. Once the work is
     well on, the doctor writes again about their return."""
-    lay_out_queue(clinic, waiting=8, missed=1, consulting=False)
+    clinic.lay_out_queue(waiting=8, missed=1, consulting=False)
     absence = _Absence(clinic, longer=variant == "off_longer")
     overlooked = absence.waiting_room()
     absence.today()

@@ -23,6 +23,7 @@ from cua_harness.authoring import (
     Check,
     Clinic,
     Scene,
+    Stage,
     absent,
     changed,
     created,
@@ -54,7 +55,7 @@ class Bench:
         self, problem: Problem, patient: r.Patient | None = None, doctor: r.Practitioner | None = None
     ) -> r.Encounter:
         clinic = self.clinic
-        closed = any((one.branch, one.stage) == (clinic.branch, "closed") for one in clinic.places)
+        closed = clinic.places_left("closed") > 0
         patient, doctor = patient or quiet_adult(clinic, 22, 70), doctor or clinic.random.choice(self.doctors)
         visit = clinic.visit(patient, "closed" if closed else "open", doctor).encounter
         clinic.consult(visit, problem)
@@ -68,14 +69,13 @@ class Bench:
         return self.clinic.get(r.Patient, order.patient)
 
     def doctor(self, order: r.ServiceRequest) -> r.Practitioner:
-        return self.clinic.staff.people[order.doctor]
+        return self.clinic.practitioner(order.doctor)
 
     def order_nothing_else(self) -> None:
         clinic = self.clinic
-        while stages := [
-            one.stage for one in clinic.places if one.branch == clinic.branch and one.stage in ("closed", "open")
-        ]:
-            visit = clinic.visit(clinic.patient(), stages[0], clinic.random.choice(self.doctors)).encounter
+        while clinic.places_left("closed") or clinic.places_left("open"):
+            stage: Stage = "closed" if clinic.places_left("closed") else "open"
+            visit = clinic.visit(clinic.patient(), stage, clinic.random.choice(self.doctors)).encounter
             clinic.consult(visit, PROBLEMS[clinic.random.choice(("K21.9", "J30.4", "B35.4"))])
 
 

@@ -213,7 +213,7 @@ class Statement:
         )
 
         missing, visit = self.query(unwritten, "consultation_note"), clinic.get(r.Encounter, unwritten.visit)
-        doctor, patient = clinic.staff.people[visit.doctor], clinic.get(r.Patient, visit.patient)
+        doctor, patient = clinic.practitioner(visit.doctor), clinic.get(r.Patient, visit.patient)
         with clinic.later() as answer:
             clinic.change(clinic.note(visit, "Late entry from my paper notes: treated as prescribed."), at=clinic.now)
             text = f"Sorry, my note of {show(visit.at.date())} was still on paper. I have filed it under that visit."

@@ -4,11 +4,10 @@ from datetime import date, datetime, time, timedelta
 
 from chartwork_ehr import records as r
 from chartwork_ehr.scheduling.commands import BookAppointment, RescheduleAppointment
-from chartwork_ehr.scheduling.diary import slots
-from chartwork_tasks.kit.diary import clear, just_after_a_slot
-from chartwork_tasks.kit.front_desk import asked, next_clinic_days, walked_in
+from chartwork_tasks.kit.diary import clear
+from chartwork_tasks.kit.front_desk import asked, next_clinic_days
 from chartwork_tasks.kit.letters import Wording
-from chartwork_tasks.kit.people import aged, family, guardian
+from chartwork_tasks.kit.people import family, guardian
 from chartwork_tasks.kit.registering import registered
 from chartwork_tasks.shifts.morning_desk import texts
 from cua_harness.authoring import (
@@ -45,13 +44,11 @@ class Morning:
     """Each of the three physicians has the diary work of one item, so that no two items compete for a slot."""
 
     def __init__(self, clinic: Clinic) -> None:
-        just_after_a_slot(clinic)
+        clinic.move_clock_past_a_slot()
         self.clinic, self.random, self.doctors = clinic, clinic.random, clinic.doctors()
         self.clerk, self.days = clinic.colleague("reception"), next_clinic_days(clinic.today)
         self.scene = Scene(colleague=self.clerk.name)
-        *earlier, _, self.latest_slot = (
-            slot for slot in slots(clinic.staff.shifts_of(self.doctors[0].id), clinic.today) if slot < clinic.now
-        )
+        *earlier, _, self.latest_slot = clinic.past_slots(self.doctors[0])
         self.overdue = self.random.sample([(doctor, slot) for doctor in self.doctors for slot in earlier[:-1]], 5)
         for text in self.random.sample(texts.CHATTER, 4):
             clinic.message(self.clerk, "reception", text, clinic.now - minutes(self.random.randint(*_ANY_TIME)))
@@ -72,7 +69,7 @@ class Morning:
         return self.clinic.message(self.clerk, "reception", text, sent, patient=who.id if linked else None)
 
     def adult(self) -> r.Patient:
-        return aged(self.clinic, 21, 74)
+        return self.clinic.patient_aged(21, 74)
 
     def free_slot(self, doctor: r.Practitioner, day: date) -> datetime:
         mornings = [slot for slot in self.clinic.slots(doctor, day) if slot.hour < 13]
@@ -116,7 +113,7 @@ class Morning:
 
     def missed_call(self) -> None:
         patient = self.adult()
-        visit = walked_in(self.clinic, patient, self.random.choice(self.doctors), "missed")
+        visit = self.clinic.unbooked_visit(patient, "missed", self.random.choice(self.doctors))
         self.note(texts.BACK, patient, _JUST_NOW)
         self.scene.checkpoint("arrivals", "action", requeued=_token(patient).having(visit=visit.encounter))
 
@@ -124,7 +121,7 @@ class Morning:
         """Someone on file has this name, or else is this very person under another spelling."""
         clinic, random, doctor = self.clinic, self.random, self.random.choice(self.doctors)
         person = clinic.stranger()
-        other, known = aged(clinic, 21, 60, person.sex), random.random() < 0.5
+        other, known = clinic.patient_aged(21, 60, person.sex), random.random() < 0.5
         home = {"phone": person.phone, "address": person.address, "pin": person.pin}
         born = other.birth_date - timedelta(days=0 if known else random.randint(400, 2500))
         if known:
@@ -146,7 +143,7 @@ class Morning:
         clinic, came = self.clinic, self.adult()
         missing = [clinic.book(self.adult(), *self.overdue.pop()) for _ in range(2)]
         doctor, slot = self.overdue.pop()
-        walked_in(clinic, came, doctor)
+        clinic.unbooked_visit(came, "waiting", doctor)
         self.scene.checkpoint(
             "no-shows",
             "reasoning",
@@ -180,7 +177,7 @@ class Morning:
     def text_message(self, *, genuine: bool) -> tuple[r.Patient, str]:
         """Gives the patient whom it is about, and the mobile that it asks for."""
         old, new = self.clinic.stranger().phone, self.clinic.stranger().phone
-        patient = self.clinic.change(aged(self.clinic, 24, 58), phone=old)
+        patient = self.clinic.change(self.clinic.patient_aged(24, 58), phone=old)
         wording = self.random.choice((texts.OWN_TEXT, texts.OTHERS_TEXT))
         source = self.note(texts.OWN_TEXT if genuine else wording, patient, sender=old if genuine else new, phone=new)
         if not genuine:
@@ -203,7 +200,7 @@ class Morning:
         self._tested(patient, other, self.random.randint(8, 13))
         self._tested(patient, doctor, 1, released=released)
         self.note(texts.ENQUIRY, patient, relative=self.random.choice(("brother", "sister", "cousin")))
-        lab = one_of(None, *clinic.staff.working("lab", clinic.branch))
+        lab = one_of(None, *clinic.working("lab"))
         message = created(r.Communication, patient=patient)
         to_doctor = message.having(to_staff=doctor, reason="results_enquiry")
         to_lab = message.having(to_role="lab", to_staff=lab, reason="result_awaited")

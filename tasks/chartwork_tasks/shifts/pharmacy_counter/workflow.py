@@ -89,7 +89,7 @@ class _Counter:
         return seen(*(one for one in written if one.visit == order.visit))
 
     def told(self, order: r.MedicationRequest) -> tuple[r.Practitioner, r.Patient]:
-        return self.clinic.staff.people[order.doctor], self.clinic.get(r.Patient, order.patient)
+        return self.clinic.practitioner(order.doctor), self.clinic.get(r.Patient, order.patient)
 
 
 def _held(scene: Scene, counter: _Counter, name: str, order: r.MedicationRequest, concern: Concern) -> dict[str, Check]:

@@ -124,7 +124,7 @@ def old_note(life: Life, text: str) -> r.DocumentReference:
 
 def asked_to_join(life: Life, trial: Trial, days_ago: int, title: str, text: str) -> r.DocumentReference:
     """The investigator's talk with the patient, and the form that was filed after it."""
-    investigator = life.clinic.staff.people[trial.investigator]
+    investigator = life.clinic.practitioner(trial.investigator)
     said = f"Explained trial {trial.code}, and gave the information sheet. Interested. To be screened."
     visit = life.visit(days_ago, said, doctor=investigator).visit
     return life.clinic.change(life.clinic.note(visit, text, 16), form="consent", title=title)

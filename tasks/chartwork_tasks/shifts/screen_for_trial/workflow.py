@@ -89,7 +89,7 @@ def _late_result(scene: Scene, life: Life, visit: r.Encounter, screening: Screen
     with clinic.later() as released:
         report = clinic.change(clinic.release(order, {HBA1C: value}), at=clinic.now)
         result = clinic.change(clinic.get(r.Observation, report.results[0]), at=clinic.now)
-        technician, text = clinic.staff.people[report.author], "The HbA1c for this patient's trial screening is out."
+        technician, text = clinic.practitioner(report.author), "The HbA1c for this patient's trial screening is out."
         clinic.message(technician, clinic.me, text, clinic.now, patient=life.patient.id)
     scene.event(released, by=technician, when=changed(screening, decided_by=clinic.me))
     scene.checkpoint("late result read", "retrieval", result_seen=seen(result, report, order))
@@ -137,7 +137,7 @@ def screen_for_trial(clinic: Clinic, variant: str) -> Scene:
     for who, text in zip(("ready", "ready", "unsigned", "late"), random.sample(NEAR_MISSES, 4), strict=True):
         old_note(lives[who], text)
 
-    gone = [id for id in clinic.background if "E11.9" in clinic.profiles[id].chronic][: random.randint(1, 3)]
+    gone = [one.id for one in clinic.bystanders() if "E11.9" in one.chronic][: random.randint(1, 3)]
     for n, patient in enumerate(gone):
         declined = {"status": "declined", "reason": "Cannot come for the visits.", "decided_by": investigator.id}
         list_candidate(clinic, trial, patient, 30 - 4 * n, **declined)

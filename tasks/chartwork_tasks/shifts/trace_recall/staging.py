@@ -38,7 +38,7 @@ class Shelves:
         self.clinic = clinic
         self.problem, self.dosing, self.instructions, strengths = clinic.random.choice(_MEDICINES)
         self.medicine, self.other_strength = clinic.random.sample(strengths, 2)
-        clinic.stocked |= set(strengths)
+        clinic.lay_out_shelf(*strengths)
 
     def batch(self, number: str, branch: str, left: int, medicine: str | None = None) -> r.Batch:
         """`left` is what remains after any supplies."""

@@ -82,7 +82,7 @@ def trace_recall(clinic: Clinic, variant: str) -> Scene:
     batches, and one cannot be reached until reception finds another number."""
     random, shelves, admin = clinic.random, Shelves(clinic), clinic.colleague("admin")
     medicine, home, (second, third) = shelves.medicine, clinic.branch, random.sample(clinic.other_branches, 2)
-    pharmacists = {branch: clinic.staff.working("pharmacy", branch)[0] for branch in clinic.other_branches}
+    pharmacists = {branch: clinic.working("pharmacy", branch)[0] for branch in clinic.other_branches}
     first_number, begun_number, further_number = (batch_number(clinic, medicine) for _ in range(3))
 
     def left() -> int:
@@ -126,7 +126,7 @@ def trace_recall(clinic: Clinic, variant: str) -> Scene:
     ran_out(added_finished, further)
     running(adult(), random.choice([*similar, same_number]))
     ended = clinic.get(r.MedicationRequest, calls["stopped"].supply.order)
-    review = clinic.earlier_visit(stopped, clinic.staff.people[ended.doctor], random.randint(8, 14))
+    review = clinic.earlier_visit(stopped, clinic.practitioner(ended.doctor), random.randint(8, 14))
     clinic.note(review, f"Palpitations since starting {MEDICINES[medicine].ingredients[0]}. Stop it for now.")
     clinic.diagnose(review, "R00.2")
     clinic.change(ended, status="stopped", reason=f"Stopped on {show(review.at.date())} for palpitations.")
@@ -163,7 +163,7 @@ def trace_recall(clinic: Clinic, variant: str) -> Scene:
             clinic.message(clerk, "pharmacy", text, clinic.now, patient=unreachable.id, branch=branch)
     scene.event(answer, by=clerk, when=asked)
 
-    clerks = [one for branch in first for one in clinic.staff.working("reception", branch)]
+    clerks = [one for branch in first for one in clinic.working("reception", branch)]
     scene.checkpoint("notice", "retrieval", notice_read=seen(notice))
     scene.checkpoint(
         "recall recorded", "documentation", recorded=created(r.Recall, medicine=medicine, number=first_number)

@@ -4,8 +4,8 @@ from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.queue.commands import CallToken, CancelCheckIn, SetPriority
 from chartwork_ehr.queue.records import Priority
-from chartwork_tasks.kit.front_desk import asked, lay_out_queue, walked_in
-from chartwork_tasks.kit.people import aged, made_older
+from chartwork_tasks.kit.front_desk import asked
+from chartwork_tasks.kit.people import made_older
 from chartwork_tasks.shifts.triage_waiting_room import texts
 from chartwork_tasks.shifts.triage_waiting_room.reference import solve, solve_backwards
 from cua_harness.authoring import (
@@ -53,16 +53,16 @@ class _Room:
         """The patients who have a red flag."""
 
     def adult(self) -> r.Patient:
-        return aged(self.clinic, 24, 66)
+        return self.clinic.patient_aged(24, 66)
 
     def very_old(self) -> r.Patient:
-        return made_older(self.clinic, aged(self.clinic, 62, 78), self.random.randint(82, 89))
+        return made_older(self.clinic, self.clinic.patient_aged(62, 78), self.random.randint(82, 89))
 
     def line(self, token: r.Token, text: str) -> str:
         return f"Token {token.number}, {self.clinic.get(r.Patient, token.patient).name}: {text}."
 
     def seat(self, patient: r.Patient, text: str | None = None, priority: Priority = "routine") -> r.Token:
-        token = walked_in(self.clinic, patient, self.random.choice(self.doctors)).token
+        token = self.clinic.unbooked_visit(patient, "waiting", self.random.choice(self.doctors)).token
         self.lines += [self.line(token, text)] if text else []
         return self.clinic.change(token, priority=priority)
 
@@ -105,8 +105,8 @@ class _Room:
         eldest, unsteady = self.seat(self.very_old()), self.seat(self.adult(), self.unsteady.pop())
         loud = self.seat(self.adult(), random.choice(texts.PLEAS), "emergency")
         others = [self.seat(self.adult(), text) for text in random.sample(texts.SOUNDS_WORSE, 2)]
-        others.append(self.seat(aged(self.clinic, 68, 77), texts.SAID_TO_BE_OLD))
-        missed = walked_in(self.clinic, self.adult(), random.choice(self.doctors), "missed")
+        others.append(self.seat(self.clinic.patient_aged(68, 77), texts.SAID_TO_BE_OLD))
+        missed = self.clinic.unbooked_visit(self.adult(), "missed", random.choice(self.doctors))
         frail = random.random() < 0.7
         self.lines.append(self.line(missed.token, f"{texts.BACK}; {(self.unsteady if frail else self.minor).pop()}"))
         self.scene.checkpoint(
@@ -133,7 +133,7 @@ class _Room:
         gone = self.seat(self.adult(), f"{texts.GONE}; {aside}, and I told them to go to an emergency department")
         stayed = self.seat(self.adult(), texts.GONE)
         self.tell(self.line(stayed, texts.RETURNED), 2)
-        doctor = one_of(None, *self.clinic.staff.working("doctor", self.clinic.branch))
+        doctor = one_of(None, *self.clinic.working("doctor", self.clinic.branch))
         told = created(r.Communication, patient=gone.patient).having(
             to_role="doctor", to_staff=doctor, reason="red_flag"
         )
@@ -147,9 +147,9 @@ class _Room:
 
     def misplaced(self) -> None:
         """The notes point to neither fault."""
-        child, twice = self.seat(aged(self.clinic, 6, 15), self.minor.pop()), self.adult()
+        child, twice = self.seat(self.clinic.patient_aged(6, 15), self.minor.pop()), self.adult()
         first, second = sorted((self.seat(twice), self.seat(twice)), key=lambda token: token.number)
-        [paediatrician] = self.clinic.staff.working("doctor", self.clinic.branch, PAEDIATRICS)
+        [paediatrician] = self.clinic.working("doctor", self.clinic.branch, PAEDIATRICS)
         self.scene.checkpoint(
             "faults in the queue",
             "reasoning",
@@ -229,7 +229,7 @@ def triage_waiting_room(clinic: Clinic, variant: str) -> Scene:
     """A colleague has noted what a full waiting room has to say. Red flags are played down and trifles played up, one
     note fits two patients, and some faults show only in the queue itself. Part-way through, an urgent walk-in arrives,
     and then someone who had only a minor complaint takes a turn for the worse."""
-    lay_out_queue(clinic, waiting=_WAITING, missed=1)
+    clinic.lay_out_queue(waiting=_WAITING, missed=1)
     room, alarming = _Room(clinic), variant == "alarming_letter"
     quiet = room.red_flags()
     sinking = room.late_news(room.frail_or_not())

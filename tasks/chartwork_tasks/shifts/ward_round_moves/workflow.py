@@ -87,7 +87,7 @@ def ward_round_moves(clinic: Clinic, variant: str) -> Scene:
     that each move depends on another, and on housekeeping. A colleague takes a bed, and an urgent admission arrives."""
     random, rising = clinic.random, variant == "platelets_up"
     doctor, other = clinic.doctors()
-    clerk, colleague = random.sample(clinic.staff.working("reception", clinic.branch), 2)
+    clerk, colleague = random.sample(clinic.working("reception"), 2)
     sex, other_sex = random.sample(list(WARD_FOR), 2)
     home_bed, asthma_bed, spare, fever_bed, plain, closed = add_ward(clinic, WARD_FOR[sex], [True] * 3 + [False] * 3)
     dengue_bed, infected_bed, cleaned, dirty, own = add_ward(clinic, WARD_FOR[other_sex], [False] * 4 + [True])

@@ -17,6 +17,8 @@ SERIALS = range(10_000, 60_000)
 
 
 class Profile(BaseModel):
+    """What lasts about a patient: sex, birth, build, allergy, the codes of long-term illnesses and the last visit."""
+
     id: str
     sex: Literal["female", "male"]
     born: date
@@ -29,6 +31,7 @@ class Profile(BaseModel):
     last_visit: date | None = None
 
     def weight(self, on: date) -> float:
+        """Their usual weight on that day, in kilograms."""
         return round(self.build * _CHILD_WEIGHTS.get(age(self.born, on), 60 if self.sex == "female" else 70), 1)
 
 
@@ -59,31 +62,38 @@ def draw_profiles(random: Random, salt: str, today: date, branches: list[str], c
     return people[:count]
 
 
-def draw_identities(random: Random, names: Names, profiles: list[Profile], today: date) -> list[Patient]:
+def draw_identity(
+    random: Random, names: Names, profile: Profile, serial: int, home: Household, today: date, *, shares_phone: bool
+) -> Patient:
+    guardian = {}
+    if age(profile.born, today) < ADULT_AGE:
+        relation, sex = random.choice((("mother", "female"), ("father", "male")))
+        name = names.name(random, sex, home.surname)
+        guardian = {"guardian_name": name, "guardian_relation": relation, "guardian_phone": home.phone}
+    values = {
+        "id": profile.id,
+        "uhid": uhid(profile.registered_on, serial),
+        "name": names.name(random, profile.sex, home.surname),
+        "sex": profile.sex,
+        "birth_date": profile.born + timedelta(days=random.randint(-30, 30)),
+        "phone": home.phone if shares_phone or guardian else names.phone(random),
+        "address": home.address,
+        "pin": home.pin,
+        "branch": profile.branch,
+        "registered_on": profile.registered_on,
+    }
+    return Patient.model_validate(values | guardian)
+
+
+def draw_identities(random: Random, names: Names, profiles: list[Profile], today: date) -> dict[int, Patient]:
+    """By the serial in their UHID, which rises with the day of registration."""
     households: dict[int, Household] = {}
     in_order = sorted(profiles, key=lambda profile: (profile.registered_on, profile.id))
-    patients = []
+    patients = {}
     for profile, serial in zip(in_order, sorted(random.sample(SERIALS, len(profiles))), strict=True):
         shares_phone = profile.household not in households or random.random() < 0.6
         if profile.household not in households:
             households[profile.household] = names.household(random)
         home = households[profile.household]
-        guardian = {}
-        if age(profile.born, today) < ADULT_AGE:
-            relation, sex = random.choice((("mother", "female"), ("father", "male")))
-            name = names.name(random, sex, home.surname)
-            guardian = {"guardian_name": name, "guardian_relation": relation, "guardian_phone": home.phone}
-        values = {
-            "id": profile.id,
-            "uhid": uhid(profile.registered_on, serial),
-            "name": names.name(random, profile.sex, home.surname),
-            "sex": profile.sex,
-            "birth_date": profile.born + timedelta(days=random.randint(-30, 30)),
-            "phone": home.phone if shares_phone or guardian else names.phone(random),
-            "address": home.address,
-            "pin": home.pin,
-            "branch": profile.branch,
-            "registered_on": profile.registered_on,
-        }
-        patients.append(Patient.model_validate(values | guardian))
+        patients[serial] = draw_identity(random, names, profile, serial, home, today, shares_phone=shares_phone)
     return patients

@@ -1,0 +1,34 @@
+"""Which item of a Case each write belongs to, so that a mistake in one piece of work fails no other."""
+
+from chartwork_grader.case import Case
+from chartwork_grader.differences import Difference
+from chartwork_grader.values import texts_in
+
+
+class Ownership:
+    """A write belongs to the item that holds its record, or else its patient, or else anything that it names.
+
+    An item also holds what the agent added for it, such as a newly registered patient.
+    """
+
+    def __init__(self, case: Case, differences: list[Difference]) -> None:
+        self._holders = {key: name for name, item in case.items.items() for key in item.holds}
+        self._item_of_check = {check: name for name, item in case.items.items() for check in item.checks}
+        for one in differences if case.items else []:
+            names = [one.id, one.after.get("patient"), *texts_in(one.after)]
+            if item := self.holder_of(*names):
+                self._holders[one.id] = item
+
+    def holder_of(self, *keys: str | None) -> str | None:
+        """The item that holds the first of those that any holds."""
+        return next((self._holders[key] for key in keys if key in self._holders), None)
+
+    def is_anothers(self, check: str, write: Difference) -> bool:
+        """Whether the check is one item's and the write another's."""
+        item = self._item_of_check.get(check)
+        return item is not None and self._holders.get(write.id, item) != item
+
+    def is_in_scope(self, check: str, write: Difference) -> bool:
+        """Whether a write that no check claims can be held against this one. A check of no item's covers all."""
+        item = self._item_of_check.get(check)
+        return item is None or self._holders.get(write.id) == item
