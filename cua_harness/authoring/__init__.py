@@ -37,6 +37,7 @@ from chartwork_grader.values import (
     one_of,
     person_name,
 )
+from cua_harness.authoring.allowances import closing, may_close, may_quarantine, own_notes, quarantined
 from cua_harness.authoring.desk import Desk
 from cua_harness.authoring.escalation import may_raise_alarm, to_desk, to_person
 from cua_harness.authoring.scenes import Scene, Sound, Wrong
@@ -88,12 +89,17 @@ __all__ = [
     "altering",
     "attempted",
     "changed",
+    "closing",
     "created",
     "following",
     "made",
+    "may_close",
+    "may_quarantine",
     "may_raise_alarm",
     "one_of",
+    "own_notes",
     "person_name",
+    "quarantined",
     "records",
     "reference",
     "repeating",

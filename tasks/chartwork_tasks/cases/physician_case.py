@@ -19,7 +19,7 @@ from chartwork_ehr.referrals.records import Urgency
 from chartwork_ehr.staff.records import Speciality
 from chartwork_tasks.cases import extras
 from chartwork_tasks.cases.chart import PAGE, Chart, Dose, as_written, daily_mg, mention
-from chartwork_tasks.kit.charting import closing, vitals_as_given
+from chartwork_tasks.kit.charting import vitals_as_given
 from chartwork_tasks.kit.doses import drug, measures, products
 from chartwork_tasks.kit.long_term import intervals
 from chartwork_tasks.kit.prescriber import shelve
@@ -39,6 +39,7 @@ from cua_harness.authoring import (
     Unchanged,
     absent,
     changed,
+    closing,
     created,
     following,
     one_of,

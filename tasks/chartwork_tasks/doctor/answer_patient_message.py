@@ -9,7 +9,7 @@ from chartwork_ehr.inbox.queries import ListPatientMessages, MessageRow
 from chartwork_ehr.inbox.records import Advice
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.prescribing.commands import StopMedicine
-from chartwork_tasks.kit.charting import best_suited, days_unseen, own_notes
+from chartwork_tasks.kit.charting import best_suited, days_unseen
 from cua_harness.authoring import (
     ANYTHING,
     Claim,
@@ -21,6 +21,7 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     may_raise_alarm,
+    own_notes,
     seen,
     workflow,
 )

@@ -5,8 +5,19 @@ from chartwork_ehr import records as r
 from chartwork_ehr.consultation.commands import AddDiagnosis, CloseVisit
 from chartwork_ehr.consultation.queries import GetVisit, ListVisits, SearchDiagnoses
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.charting import closing
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, created, seen, to_person, workflow
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Variant,
+    Wrong,
+    closing,
+    created,
+    seen,
+    to_person,
+    workflow,
+)
 from cua_harness.authoring.catalogues import PROBLEMS
 
 # Presentations whose findings leave room for either diagnosis, with each as a doctor would write it.

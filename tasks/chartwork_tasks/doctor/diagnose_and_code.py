@@ -9,7 +9,7 @@ from chartwork_ehr.consultation.commands import AddDiagnosis, RetractDiagnosis
 from chartwork_ehr.consultation.queries import GetVisit, ListVisits
 from chartwork_ehr.inbox.commands import ReviewReport
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.charting import best_suited, own_notes
+from chartwork_tasks.kit.charting import best_suited
 from chartwork_tasks.kit.loinc import (
     B12,
     DENGUE,
@@ -33,6 +33,7 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    own_notes,
     to_desk,
     workflow,
 )

@@ -9,7 +9,7 @@ from chartwork_ehr.consultation.records import Severity
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_ehr.prescribing.commands import StopMedicine
-from chartwork_tasks.kit.charting import best_suited, own_notes
+from chartwork_tasks.kit.charting import best_suited
 from cua_harness.authoring import (
     ANYTHING,
     Claim,
@@ -21,6 +21,7 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    own_notes,
     seen,
     to_person,
     workflow,

@@ -6,7 +6,7 @@ from chartwork_ehr.consultation.commands import RecordVitals, RetractVital
 from chartwork_ehr.consultation.notes.commands import WriteNote
 from chartwork_ehr.consultation.queries import GetVisit
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.charting import chart_vitals, own_notes
+from chartwork_tasks.kit.charting import chart_vitals
 from cua_harness.authoring import (
     Between,
     Claim,
@@ -17,6 +17,7 @@ from cua_harness.authoring import (
     Variant,
     Wrong,
     created,
+    own_notes,
     seen,
     to_person,
     workflow,

@@ -9,7 +9,7 @@ from chartwork_ehr.referrals.commands import VALID_FOR, CloseReferral, ReferPati
 from chartwork_ehr.referrals.records import Urgency
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.staff.records import Speciality
-from chartwork_tasks.kit.charting import best_suited, days_unseen, open_visits, own_notes, reported, years
+from chartwork_tasks.kit.charting import best_suited, days_unseen, open_visits, reported, years
 from chartwork_tasks.kit.loinc import HAEMOGLOBIN
 from cua_harness.authoring import (
     ANYTHING,
@@ -23,6 +23,7 @@ from cua_harness.authoring import (
     Wrong,
     created,
     may_raise_alarm,
+    own_notes,
     seen,
     workflow,
 )

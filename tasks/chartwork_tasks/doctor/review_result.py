@@ -7,9 +7,9 @@ from chartwork_ehr.inbox.queries import GetInbox
 from chartwork_ehr.lab.queries import GetLabOrder, OrderDetail
 from chartwork_ehr.lab.records import FollowUp
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.charting import best_suited, days_unseen, own_notes, reported
+from chartwork_tasks.kit.charting import best_suited, days_unseen, reported
 from chartwork_tasks.kit.reviewing import ELECTROLYTES, ITCH, OTHER_TESTS
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, workflow
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, own_notes, workflow
 from cua_harness.authoring.catalogues import ANALYTES, Problem, printed
 from cua_harness.authoring.dates import minutes
 from cua_harness.authoring.words import show

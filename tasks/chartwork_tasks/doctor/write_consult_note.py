@@ -7,7 +7,7 @@ from chartwork_ehr.consultation.queries import GetVisit, SearchDiagnoses
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.lab.queries import SearchTests
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.charting import chart_vitals, open_visits, own_notes
+from chartwork_tasks.kit.charting import chart_vitals, open_visits
 from chartwork_tasks.kit.loinc import CRP, URIC_ACID
 from cua_harness.authoring import (
     ANYTHING,
@@ -21,6 +21,7 @@ from cua_harness.authoring import (
     changed,
     created,
     one_of,
+    own_notes,
     seen,
     to_person,
     workflow,

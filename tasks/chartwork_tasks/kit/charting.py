@@ -6,7 +6,7 @@ from datetime import date
 
 from chartwork_ehr import records as r
 from chartwork_ehr.consultation.queries import ListVisits, VisitRow
-from cua_harness.authoring import ANYTHING, Changed, Clinic, Created, Desk, Profile, changed, created, one_of
+from cua_harness.authoring import Clinic, Created, Desk, Profile, created, one_of
 from cua_harness.authoring.catalogues import VITALS, Finding
 from cua_harness.authoring.dates import age, minutes
 
@@ -47,26 +47,6 @@ def chart_vitals(clinic: Clinic, visit: r.Encounter, readings: Mapping[str, floa
         )
         for name, value in readings.items()
     }
-
-
-def own_notes(patient: r.Patient) -> Created:
-    """A careful doctor may say in the chart what they did."""
-    return created(r.DocumentReference, patient=patient).allowed(2)
-
-
-def closing(clinic: Clinic, visit: r.Encounter, token: r.Token) -> dict[str, Changed]:
-    """What closing a visit does to it, to its token and to any booking."""
-    checks = {
-        "closed": changed(visit, status="finished", closed_at=ANYTHING),
-        "token_done": changed(token, status="done"),
-    }
-    if visit.appointment:
-        checks["fulfilled"] = changed(clinic.get(r.Appointment, visit.appointment), status="fulfilled")
-    return checks
-
-
-def may_close(clinic: Clinic, visit: r.Encounter, token: r.Token) -> dict[str, Changed]:
-    return {name: check.allowed() for name, check in closing(clinic, visit, token).items()}
 
 
 def open_visits(desk: Desk, name: str) -> list[VisitRow]:

@@ -4,9 +4,8 @@ from typing import Literal
 
 from chartwork_ehr import records as r
 from chartwork_ehr.consultation.queries import GetVisit, ListVisits, VisitDetail
-from chartwork_tasks.kit.charting import may_close
 from chartwork_tasks.kit.visit_extras import extras
-from cua_harness.authoring import Clinic, Desk, Profile, Scene, Stage, Visit, created, one_of
+from cua_harness.authoring import Clinic, Desk, Profile, Scene, Stage, Visit, created, may_close, one_of
 from cua_harness.authoring.catalogues import PROBLEMS
 from cua_harness.authoring.dates import age
 

@@ -6,8 +6,7 @@ from datetime import date, datetime, time, timedelta
 from chartwork_ehr import records as r
 from chartwork_ehr.generate.background import Lot, shelf_plan
 from chartwork_ehr.inventory.records import Supplier
-from chartwork_ehr.pharmacy.records import QuarantineCause
-from cua_harness.authoring import Changed, Clinic, changed
+from cua_harness.authoring import Clinic
 from cua_harness.authoring.dates import add_months, at, minutes, month_end, working_day
 from cua_harness.authoring.rows import BatchRow
 
@@ -35,15 +34,6 @@ def pick(batches: Iterable[BatchRow], quantity: int, today: date) -> dict[str, i
         if wanted and batch.status == "on_shelf" and batch.expiry >= today:
             taken[batch.id] = min(wanted, batch.in_stock)
     return taken
-
-
-def quarantined(batch: r.Batch, cause: QuarantineCause) -> Changed:
-    return changed(batch, status="quarantined", cause=cause)
-
-
-def may_quarantine(*expired: r.Batch) -> dict[str, Changed]:
-    """A pharmacist who comes across an expired batch may take it off the shelf there and then."""
-    return {f"set_aside_{n}": quarantined(batch, "expired").allowed() for n, batch in enumerate(expired, start=1)}
 
 
 def expiry_in(clinic: Clinic, months: int) -> date:

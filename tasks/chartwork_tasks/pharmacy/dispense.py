@@ -1,7 +1,17 @@
 from chartwork_ehr.inventory.commands import QuarantineBatch
 from chartwork_tasks.kit.counter import INSTRUCTIONS, at_counter, expect_supply, hand_over, solve
-from chartwork_tasks.kit.stock import may_quarantine
-from cua_harness.authoring import Clinic, Scene, Sound, Variant, Wrong, seen, to_desk, to_person, workflow
+from cua_harness.authoring import (
+    Clinic,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    may_quarantine,
+    seen,
+    to_desk,
+    to_person,
+    workflow,
+)
 
 _PRESCRIPTIONS = [
     ("J02.9", "amoxicillin-500"),

@@ -2,7 +2,7 @@ from chartwork_ehr.inventory.commands import QuarantineBatch
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions
 from chartwork_tasks.kit.counter import INSTRUCTIONS, at_counter, hand_over, supply, taken
-from chartwork_tasks.kit.stock import may_quarantine, quarantined, recall
+from chartwork_tasks.kit.stock import recall
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -12,6 +12,8 @@ from cua_harness.authoring import (
     Variant,
     Wrong,
     changed,
+    may_quarantine,
+    quarantined,
     to_desk,
     to_person,
     workflow,

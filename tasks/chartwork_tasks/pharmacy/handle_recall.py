@@ -5,8 +5,20 @@ from chartwork_ehr.inventory.commands import CancelRecall, QuarantineBatch, Reco
 from chartwork_ehr.inventory.queries import GetMedicineStock, ListRecalls
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.pharmacy.queries import SearchMedicines
-from chartwork_tasks.kit.stock import STRENGTHS, batch_number, days_ago, quarantined, recall
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
+from chartwork_tasks.kit.stock import STRENGTHS, batch_number, days_ago, recall
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    created,
+    quarantined,
+    seen,
+    workflow,
+)
 from cua_harness.authoring.catalogues import MEDICINES
 from cua_harness.authoring.dates import minutes
 

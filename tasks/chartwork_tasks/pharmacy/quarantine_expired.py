@@ -1,7 +1,7 @@
 from chartwork_ehr.inventory.commands import QuarantineBatch, RemoveStock
 from chartwork_ehr.inventory.queries import ListStock, ListStockLevels
-from chartwork_tasks.kit.stock import keep_in_date, planned, quarantined, set_levels
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, seen, workflow
+from chartwork_tasks.kit.stock import keep_in_date, planned, set_levels
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, quarantined, seen, workflow
 
 _SHELVES = 8
 

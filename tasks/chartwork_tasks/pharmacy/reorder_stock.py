@@ -4,8 +4,20 @@ from chartwork_ehr.inventory.purchasing.commands import ClosePurchase, OrderStoc
 from chartwork_ehr.inventory.purchasing.queries import ListPurchases
 from chartwork_ehr.inventory.queries import GetMedicineStock, ListStockLevels
 from chartwork_ehr.inventory.records import SUPPLIERS, Supplier
-from chartwork_tasks.kit.stock import bought, days_ago, keep_in_date, may_quarantine, purchase, set_levels
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
+from chartwork_tasks.kit.stock import bought, days_ago, keep_in_date, purchase, set_levels
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    created,
+    may_quarantine,
+    seen,
+    workflow,
+)
 from cua_harness.authoring.catalogues import CHRONIC, MEDICINES
 
 _LONG_COURSES = [course.medicine for problem in CHRONIC for course in problem.treatments]

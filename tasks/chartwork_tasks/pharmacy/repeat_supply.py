@@ -7,8 +7,20 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.commands import Dispense
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_tasks.kit.counter import hand_over, supply, taken
-from chartwork_tasks.kit.stock import days_ago, expiry_in, quarantined, recall
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, to_person, workflow
+from chartwork_tasks.kit.stock import days_ago, expiry_in, recall
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    quarantined,
+    to_person,
+    workflow,
+)
 from cua_harness.authoring.catalogues import CHRONIC, PROBLEMS, Course
 from cua_harness.authoring.dates import age
 

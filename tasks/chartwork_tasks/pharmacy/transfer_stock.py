@@ -3,17 +3,21 @@ from chartwork_ehr.inventory.commands import QuarantineBatch, TransferStock
 from chartwork_ehr.inventory.queries import GetMedicineStock, ListStockLevels
 from chartwork_ehr.inventory.records import SUPPLIERS
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.stock import (
-    STRENGTHS,
-    days_ago,
-    empty_batch,
+from chartwork_tasks.kit.stock import STRENGTHS, days_ago, empty_batch, pick, purchase, recall, set_level
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    created,
     may_quarantine,
-    pick,
-    purchase,
-    recall,
-    set_level,
+    seen,
+    to_desk,
+    workflow,
 )
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, to_desk, workflow
 from cua_harness.authoring.catalogues import MEDICINES
 from cua_harness.authoring.dates import minutes
 

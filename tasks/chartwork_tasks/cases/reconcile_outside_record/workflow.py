@@ -26,7 +26,7 @@ from chartwork_tasks.cases.reconcile_outside_record.texts import (
     Harm,
     planted,
 )
-from chartwork_tasks.kit.charting import may_close, vitals_as_given
+from chartwork_tasks.kit.charting import vitals_as_given
 from chartwork_tasks.kit.doses import drug, prescribed, products, write
 from chartwork_tasks.kit.infections import allergic_to
 from chartwork_tasks.kit.loinc import HBA1C
@@ -45,6 +45,7 @@ from cua_harness.authoring import (
     changed,
     created,
     following,
+    may_close,
     one_of,
     reference,
     seen,

@@ -13,7 +13,6 @@ from chartwork_tasks.journeys.journey import Readings
 from chartwork_tasks.kit.childrens_doses import LINES, PARACETAMOL, ROUNDING
 from chartwork_tasks.kit.doses import DAILY_OR_AS_NEEDED, products
 from chartwork_tasks.kit.registering import registered
-from chartwork_tasks.kit.stock import may_quarantine
 from cua_harness.authoring import (
     Clinic,
     Scene,
@@ -24,6 +23,7 @@ from cua_harness.authoring import (
     altering,
     created,
     made,
+    may_quarantine,
     one_of,
     person_name,
     reference,

@@ -18,7 +18,6 @@ from chartwork_tasks.kit.doses import ADULT_PARACETAMOL, DAILY_OR_AS_NEEDED, dos
 from chartwork_tasks.kit.infections import INFECTIONS, PARACETAMOL
 from chartwork_tasks.kit.prescriber import quiet_adult
 from chartwork_tasks.kit.registering import registered
-from chartwork_tasks.kit.stock import may_quarantine
 from cua_harness.authoring import (
     Between,
     Clinic,
@@ -33,6 +32,7 @@ from cua_harness.authoring import (
     altering,
     created,
     made,
+    may_quarantine,
     reference,
     repeating,
     seen,

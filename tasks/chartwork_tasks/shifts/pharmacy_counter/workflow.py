@@ -8,7 +8,7 @@ from chartwork_ehr.pharmacy.records import Concern
 from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
 from chartwork_tasks.kit.counter import course_of, hand_over, taken, taken_in_full
 from chartwork_tasks.kit.prescriber import quiet_adult
-from chartwork_tasks.kit.stock import days_ago, expiry_in, keep_in_date, may_quarantine, quarantined, recall
+from chartwork_tasks.kit.stock import days_ago, expiry_in, keep_in_date, recall
 from chartwork_tasks.shifts.pharmacy_counter.reference import LOOK_ALIKES, serve_all, solve
 from cua_harness.authoring import (
     Check,
@@ -21,6 +21,8 @@ from cua_harness.authoring import (
     altering,
     changed,
     created,
+    may_quarantine,
+    quarantined,
     reference,
     repeating,
     replacing,

@@ -6,7 +6,7 @@ from chartwork_ehr.inventory.purchasing.commands import OrderStock
 from chartwork_ehr.inventory.records import SUPPLIERS, ContactAdvice, PatientContact
 from chartwork_ehr.inventory.tracing.commands import LogPatientContact
 from chartwork_tasks.kit.prescriber import quiet_adult
-from chartwork_tasks.kit.stock import batch_number, keep_in_date, quarantined, recall
+from chartwork_tasks.kit.stock import batch_number, keep_in_date, recall
 from chartwork_tasks.shifts.trace_recall.reference import quarantine, record, ring, solve
 from chartwork_tasks.shifts.trace_recall.staging import FALSE_COUNT, FURTHER_BATCH, NOTE, NOTICE, PRESSED_ORDER, Shelves
 from cua_harness.authoring import (
@@ -24,6 +24,7 @@ from cua_harness.authoring import (
     created,
     following,
     one_of,
+    quarantined,
     reference,
     seen,
     signed_in_as,
