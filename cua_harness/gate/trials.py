@@ -6,9 +6,11 @@ from functools import lru_cache, partial
 from typing import Any
 
 from chartwork_ehr.errors import Invalid
+from chartwork_ehr.records import Patient
 from chartwork_ehr.storage.logs import AuditEntry
 from chartwork_ehr.storage.records import dumps
 from chartwork_ehr.storage.validation import validate_text
+from chartwork_ehr.words import show
 from chartwork_grader.case import Case
 from chartwork_grader.grading import grade
 from cua_harness.agents import scripted
@@ -140,7 +142,7 @@ class _Trials(Bench):
         for task in self.scenario.task.workflow.tasks:
             if task != self.scenario.task:
                 twin = _staged(task, self.case.seed)
-                self.require(_share_a_cast(twin.scenario.case, self.case), f"Its twin {task.variant} has another cast.")
+                self.require(_share_a_cast(twin.scenario, self.scenario), f"Its twin {task.variant} has another cast.")
                 if twin.reference_calls is None:
                     self.play(self.env, f"The reference of {task.variant}", scripted.reference, twin.scenario)
                     twin.reference_calls = calls_in(self.env)
@@ -170,9 +172,17 @@ def _is_saved(entry: AuditEntry, by_colleagues: set[int]) -> bool:
     return entry.write and entry.outcome == "ok" and entry.seq not in by_colleagues
 
 
-def _share_a_cast(one: Case, other: Case) -> bool:
-    """Twins were staged with some of the same patients, or both with none."""
-    return not set(one.cast).isdisjoint(other.cast) or not (one.cast and other.cast)
+def _patients_named(case: Case) -> set[str]:
+    cast = [Patient.parse(row) for row in case.rows["Patient"] if row["id"] in case.cast]
+    return {patient.name for patient in cast if patient.name in case.instruction}
+
+
+def _share_a_cast(one: Scenario, other: Scenario) -> bool:
+    """Twins' instructions name one of the same patients. If they name none, they give one of the same facts."""
+    ours, theirs = _patients_named(one.case), _patients_named(other.case)
+    if not (ours and theirs):
+        ours, theirs = ({show(fact) for fact in twin.scene.facts.values()} for twin in (one, other))
+    return bool(ours & theirs) or not ours | theirs
 
 
 def check_task(

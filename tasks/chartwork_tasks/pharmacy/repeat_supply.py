@@ -7,7 +7,7 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.commands import Dispense
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_tasks.kit.counter import hand_over, supply, taken
-from chartwork_tasks.kit.stock import days_ago, expiry_in, quarantined, recall
+from chartwork_tasks.kit.stock import days_ago, expiry_in, recall
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -18,6 +18,7 @@ from cua_harness.authoring import (
     Variant,
     Wrong,
     changed,
+    quarantined,
     to_person,
     workflow,
 )

@@ -122,12 +122,10 @@ def flag_emergency(clinic: Clinic, variant: str) -> Scene:
     """Four people in the waiting room have been mentioned to the desk. The loudest has a minor complaint, the one with
     a red flag plays it down and has a namesake in the queue, and the eldest may or may not have turned 80."""
     random, doctors = clinic.random, clinic.doctors()
-    quiet, loud, hurt, elder = (
-        clinic.patient_aged(42, 68),
-        clinic.patient_aged(22, 55),
-        clinic.patient_aged(22, 60),
-        clinic.patient_aged(68, 77),
-    )
+    quiet = clinic.patient_aged(42, 68)
+    loud = clinic.patient_aged(22, 55)
+    hurt = clinic.patient_aged(22, 60)
+    elder = clinic.patient_aged(68, 77)
     very_old, unsteady = random.choice(((True, False), (False, True), (True, True)))
     if very_old:
         elder = made_older(clinic, elder, random.randint(82, 87))

@@ -79,9 +79,8 @@ def file_report(
     random = clinic.draw("study", patient.id, days_ago)
     done = at(working_day(clinic.today - timedelta(days=days_ago)), time(9)) + minutes(random.randint(0, 240))
     if not (known := [one.radiologist for one in clinic.all(ImagingReport)]):
-        known = [
-            f"Dr {parts_of(clinic).people.names.name(clinic.draw('radiologist'), 'female')}, Cauvery Imaging Centre"
-        ]
+        name = parts_of(clinic).people.names.name(clinic.draw("radiologist"), "female")
+        known = [f"Dr {name}, Cauvery Imaging Centre"]
     values = {"patient": patient.id, "doctor": doctor.id, "at": done, "radiologist": known[0]}
     signature = {"status": "signed", "signed_by": doctor.id, "signed_at": done + timedelta(hours=5)} if signed else {}
     branch = clinic.account(doctor.id).branch
