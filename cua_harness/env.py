@@ -28,6 +28,7 @@ from cua_harness.protocol.modes import MAX_ACTIONS, MODES, parse_mode
 from cua_harness.protocol.observation import Observation
 
 if TYPE_CHECKING:
+    # Playwright is slow to import, and work by tools has no need of it.
     from cua_harness.browser.window import Window
 
 

@@ -2,10 +2,13 @@
 
 import os
 import re
+from io import StringIO
 from pathlib import Path
 
 from dotenv import dotenv_values
 
+from chartwork_ehr.unicode import well_formed
+from chartwork_grader.editable import read_text
 from cua_harness.basics.errors import UsageError
 
 _SECRET_NAME = re.compile(r"(^|_)(api_?key|key|token|secret|secret_seed|password|authorization|headers)$", re.I)
@@ -21,13 +24,15 @@ def load_dotenv() -> list[str]:
     file = Path(".env")
     if not file.is_file():
         return []
-    if file.stat().st_size > _LARGEST_FILE:
-        raise UsageError(".env is larger than 1 MB.")
     try:
-        values = {name: value for name, value in dotenv_values(file, encoding="utf-8-sig").items() if value is not None}
+        lines = StringIO(read_text(file, _LARGEST_FILE), newline=None)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    values = {name: value for name, value in dotenv_values(stream=lines).items() if value is not None}
+    try:
         os.environ.update(values | dict(os.environ))
     except (ValueError, OSError):
-        raise UsageError(".env must be UTF-8 text with a NAME=VALUE on each line.") from None
+        raise UsageError(".env has a name or a value that this system or its locale does not allow.") from None
     return list(values)
 
 
@@ -44,7 +49,7 @@ def redact(text: str) -> str:
     """For an error, or a model's words."""
     for name, value in _secrets().items():
         text = text.replace(value, f"[{name}]")
-    return _VENDORS_KEY.sub("[KEY]", text).encode(errors="replace").decode()
+    return well_formed(_VENDORS_KEY.sub("[KEY]", text))
 
 
 def _could_only_be_a_key(name: str, value: str) -> bool:

@@ -13,7 +13,7 @@ from chartwork_ehr.generate.base import check_cache
 from cua_harness.basics.errors import EnvironmentFault
 from cua_harness.basics.gc_tuning import collect_seldom
 
-Job = TypeVar("Job")
+Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 
@@ -31,7 +31,7 @@ def follow_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def each(work: Callable[[Job], Done], jobs: Sequence[Job], workers: int) -> Iterator[Done]:
+def each(work: Callable[[Item], Done], jobs: Sequence[Item], workers: int) -> Iterator[Done]:
     """Yields results as they come, in any order."""
     if workers == 1 or len(jobs) <= 1:
         yield from map(work, jobs)

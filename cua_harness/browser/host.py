@@ -40,7 +40,7 @@ FLAGS = [
 
 
 @dataclass
-class Site:
+class VirtualHost:
     """One episode's EHR, under a host name that no other episode can guess."""
 
     name: str
@@ -54,7 +54,7 @@ class Site:
 
 class Host:
     def __init__(self) -> None:
-        self._sites: dict[str, Site] = {}
+        self._sites: dict[str, VirtualHost] = {}
         self._server = Server(self._route, threads=32)
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="chartwork-browser", daemon=True).start()
@@ -75,12 +75,12 @@ class Host:
 
         return site.application(environ, watch)
 
-    def reserve(self) -> Site:
-        site = Site(f"{secrets.token_hex(16)}.{DOMAIN}")
+    def reserve(self) -> VirtualHost:
+        site = VirtualHost(f"{secrets.token_hex(16)}.{DOMAIN}")
         self._sites[site.name] = site
         return site
 
-    def withdraw(self, site: Site) -> None:
+    def withdraw(self, site: VirtualHost) -> None:
         self._sites.pop(site.name, None)
 
     def start(self, work: Coroutine[Any, Any, T]) -> Future[T]:

@@ -1,83 +1,82 @@
-"""The `chartwork` command. Each subcommand imports what it needs when it runs, which keeps `--help` quick."""
+"""The `chartwork` command. A subcommand's module is imported only to run it, which keeps `--help` and `act` quick."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 import click
 
 from cua_harness.basics.gc_tuning import collect_seldom
-from cua_harness.cli.act import act
-from cua_harness.cli.compare import ci, compare
-from cua_harness.cli.export import export
-from cua_harness.cli.imports import import_records
-from cua_harness.cli.judge import calibrate, judge
-from cua_harness.cli.outside import episodes, mcp
-from cua_harness.cli.results import regrade, replay, report, verify
-from cua_harness.cli.review import review
-from cua_harness.cli.run import run
-from cua_harness.cli.serve import serve
-from cua_harness.cli.study import study
-from cua_harness.cli.tasks import tasks
 
 
-class _Commands(click.Group):
+class LazyCommand(click.Command):
+    """Stands in the list of commands for the one at `home`, which is `module:function` within this package."""
+
+    def __init__(self, name: str, home: str, summary: str) -> None:
+        super().__init__(name, help=summary)
+        self._home = home
+
+    def load(self) -> click.Command:
+        command: click.Command = resolve_name(f"{__name__}.{self._home}")
+        return command
+
+    def make_context(
+        self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
+    ) -> click.Context:
+        return self.load().make_context(info_name, args, parent, **extra)
+
+
+_COMMANDS = [
+    LazyCommand(
+        "act",
+        "act:act",
+        "Take one step in an episode or, with no action, see the prompt, the tools and the screen at no cost.",
+    ),
+    LazyCommand("calibrate", "judge:calibrate", "Measure a judge on generated notes with planted faults."),
+    LazyCommand("ci", "compare:ci", "Write a CI job's summary, comment, badge and next baseline."),
+    LazyCommand("compare", "compare:compare", "Compare runs with the first, case by case."),
+    LazyCommand("episodes", "remote:episodes", "Serve episodes over HTTP."),
+    LazyCommand("export", "export:export", "Write tasks or runs in other formats."),
+    LazyCommand(
+        "import",
+        "imports:import_records",
+        "Import FHIR R4 resources, bundles or NDJSON into a clinic: all of them, or none.",
+    ),
+    LazyCommand("judge", "judge:judge", "Score a run's notes against their rubrics."),
+    LazyCommand("mcp", "remote:mcp", "Serve one episode as an MCP server."),
+    LazyCommand("regrade", "results:regrade", "Grade a run again from its stored databases."),
+    LazyCommand("replay", "replay:replay", "Play stored episodes again and confirm their end states."),
+    LazyCommand("report", "results:report", "Print a run's scores and write its HTML report."),
+    LazyCommand(
+        "review",
+        "review:review",
+        "Let clinicians score these runs' notes, blind, and read, try, sign or propose workflows.",
+    ),
+    LazyCommand("run", "run:run", "Evaluate an agent."),
+    LazyCommand("serve", "serve:serve", "Serve the EHR to a browser of your own, and its FHIR API at /fhir."),
+    LazyCommand("setup", "setup:setup", "Install a browser if there is none, and build the base clinics."),
+    LazyCommand("study", "study:study", "Measure people on the tasks, each by a link."),
+    LazyCommand("tasks", "tasks:tasks", "List, read, write and check the tasks."),
+    LazyCommand("verify", "results:verify", "Name each file or line of a run that was changed, dropped or added."),
+]
+
+
+class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as error:
-            from chartwork_ehr.errors import StorageError
-            from chartwork_ehr.web.server import PortUnavailable
-            from chartwork_grader.stored import RunError
-            from cua_harness.basics.errors import EnvironmentFault, UsageError
+            # It imports the EHR, for its errors.
+            from cua_harness.cli import failures
 
-            if not isinstance(
-                error, UsageError | EnvironmentFault | RunError | StorageError | PortUnavailable | OSError
-            ):
-                raise
-            from cua_harness.cli.display import printable
-
-            raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
+            if isinstance(error, failures.EXPECTED):
+                raise failures.as_message(error) from None
+            raise
 
 
-@click.group(
-    cls=_Commands,
-    commands=[
-        run,
-        serve,
-        import_records,
-        tasks,
-        episodes,
-        act,
-        mcp,
-        report,
-        compare,
-        ci,
-        export,
-        regrade,
-        replay,
-        verify,
-        judge,
-        calibrate,
-        study,
-        review,
-    ],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+@click.group(cls=_Group, commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="chartwork")
 def main() -> None:
     """Gives an agent a clinic's daily work in a live EHR, and grades the record that it leaves."""
     collect_seldom()
-
-
-@main.command()
-def setup() -> None:
-    """Install a browser if there is none, and build the base clinics."""
-    from chartwork_ehr.generate.base import SCENARIO_DATES, base_for
-    from chartwork_ehr.generate.cache import cache_folder
-    from cua_harness.browser.install import ensure_browser
-
-    click.echo(f"Browser: Chromium {ensure_browser(click.echo)}")
-    for day in SCENARIO_DATES:
-        base_for(day)
-    click.echo(f"Base clinics: {len(SCENARIO_DATES)}, cached in {cache_folder()}")

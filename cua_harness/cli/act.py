@@ -7,9 +7,12 @@ import tempfile
 import time
 from base64 import b64decode
 from hashlib import sha256
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
 
 import click
 
@@ -23,10 +26,6 @@ class _NoAnswer(click.ClickException):
 
 
 def _send(url: str, body: bytes | None, key: str) -> dict[str, Any]:
-    from http.client import HTTPException
-    from urllib.error import HTTPError
-    from urllib.request import ProxyHandler, Request, build_opener
-
     try:
         address = urlsplit(url)
         if address.scheme not in ("http", "https") or "/agent/" not in address.path:
@@ -49,7 +48,8 @@ def _send(url: str, body: bytes | None, key: str) -> dict[str, Any]:
 
 def _call(url: str, action: str | None) -> dict[str, Any]:
     """Every try has the same Idempotency-Key, so the action is taken once."""
-    body = None if action is None else action.encode(errors="replace")
+    # Bytes that are not UTF-8 go as they came, so that the server refuses them and no "?" reaches the record.
+    body = None if action is None else action.encode(errors="surrogateescape")
     key = secrets.token_hex(16)
     for pause in _PAUSES:
         try:

@@ -3,20 +3,24 @@
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from chartwork_grader import metrics
+from chartwork_grader.metrics.comparison import Tolerance
+from chartwork_grader.report.blocks import Block
+from chartwork_grader.report.checkup import check_up
+from chartwork_grader.report.comparing import blocks
+from chartwork_grader.report.leaderboard import leaderboard, standings
+from chartwork_grader.runs import RunFolder
+from chartwork_grader.stored import write_whole
 from cua_harness.cli import options
-
-if TYPE_CHECKING:
-    from chartwork_grader.metrics.comparison import Tolerance
-    from chartwork_grader.report.blocks import Block
+from cua_harness.cli.display import print_blocks, printable
 
 _RUNS_FOR_A_LEADERBOARD = 3
 
 
-def _tolerance(context: click.Context, parameter: click.Parameter, text: str) -> "Tolerance":
+def _tolerance(context: click.Context, parameter: click.Parameter, text: str) -> Tolerance:
     if text == "chance":
         return "chance"
     if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,6})?", text) or float(text) > 100:
@@ -50,15 +54,9 @@ _tolerated = click.option(
     help="The HTML page to write.  [default: leaderboard.html, with three or more runs]",
 )
 def compare(
-    folders: tuple[Path, ...], form: str, fail_on_regression: bool, tolerance: "Tolerance", page: Path | None
+    folders: tuple[Path, ...], form: str, fail_on_regression: bool, tolerance: Tolerance, page: Path | None
 ) -> None:
     """Compare runs with the first, case by case."""
-    from chartwork_grader import metrics
-    from chartwork_grader.report.comparing import blocks
-    from chartwork_grader.report.leaderboard import leaderboard, standings
-    from chartwork_grader.runs import RunFolder
-    from cua_harness.cli.display import print_blocks, printable
-
     if len(folders) < 2:
         raise click.UsageError("Give two or more run folders, the baseline first.")
     baseline, *candidates = [RunFolder(folder).entry() for folder in folders]
@@ -95,13 +93,8 @@ def compare(
 @_tolerated
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="A folder for the files.")
 @click.option("--append-to", type=click.Path(dir_okay=False, path_type=Path), help="A file to add the summary to.")
-def ci(folder: Path, baseline: Path | None, tolerance: "Tolerance", out: Path, append_to: Path | None) -> None:
+def ci(folder: Path, baseline: Path | None, tolerance: Tolerance, out: Path, append_to: Path | None) -> None:
     """Write a CI job's summary, comment, badge and next baseline. Exits with 1 on a regression."""
-    from chartwork_grader.report.checkup import check_up
-    from chartwork_grader.runs import RunFolder
-    from chartwork_grader.stored import write_whole
-    from cua_harness.cli.display import printable
-
     if (kept := out / "baseline").exists():
         raise click.UsageError(f"{kept} is already there, and this would replace it. Give another --out.")
     if baseline and (baseline / "baseline/run.json").is_file():

@@ -3,14 +3,25 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from chartwork_grader.report.words import counted
+from chartwork_grader.runs import RunFolder
+from cua_harness.basics import extras
+from cua_harness.basics.credentials import load_dotenv
 from cua_harness.cli import options
-
-if TYPE_CHECKING:
-    from cua_harness.packs.selection import Cases
+from cua_harness.cli.cases import case_options, chosen_cases
+from cua_harness.cli.display import progress_bar
+from cua_harness.integrations.exports.atif import played_in, write_trajectories
+from cua_harness.integrations.exports.files import beside
+from cua_harness.integrations.exports.harbor.folders import write_folders
+from cua_harness.integrations.exports.pairs import FAILED, is_for_training, passes_in, write_pairs
+from cua_harness.integrations.exports.writing import CARD, SCHEMA, write_export
+from cua_harness.packs.loading import load_tasks
+from cua_harness.packs.selection import Cases, OutsideSplit
+from cua_harness.protocol.modes import parse_mode
 
 _out_file = click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="A .jsonl or .jsonl.gz file."
@@ -30,16 +41,12 @@ def _spare(out: Path, overwrite: bool) -> None:
         raise click.UsageError(f"{out} is already there. Choose another name, or add --overwrite.")
 
 
-def _cases(given: dict[str, Any]) -> "Cases":
-    from cua_harness.basics.credentials import load_dotenv
-    from cua_harness.packs.loading import load_tasks
-    from cua_harness.packs.selection import OutsideSplit
-
+def _cases(given: dict[str, Any]) -> Cases:
     load_dotenv()
     if not (given["split"] or load_tasks(given["pack"]).is_export):
         given = given | {"split": "dev"}
     try:
-        cases = options.chosen(given)
+        cases = chosen_cases(given)
     except OutsideSplit as error:
         raise click.UsageError(f"{error} To export any task, give --split test --allow-test.") from None
     if cases.withheld and not given["allow_test"]:
@@ -50,31 +57,23 @@ def _cases(given: dict[str, Any]) -> "Cases":
 
 
 def _follow(work: Iterator[None], total: int) -> None:
-    from cua_harness.cli.display import progress_bar
-
     with progress_bar() as progress:
         list(progress.track(work, total, description=""))
 
 
-def _described(cases: "Cases") -> str:
-    from chartwork_grader.report.words import counted
-
+def _described(cases: Cases) -> str:
     split = f" in the {cases.split} split" * bool(cases.split)
     return f"{counted(len(cases), 'case')} of {counted(len(cases.tasks), 'task')}{split}"
 
 
 @export.command("json")
-@options.cases
+@case_options
 @_allow_test
 @click.option("--mode", default="api", show_default=True, help="The mode that the prompts are written for.")
 @_out_file
 @_overwrite
 def as_json(out: Path, overwrite: bool, mode: str, **given: Any) -> None:
     """Tasks as JSON lines, which --pack can play. The split is dev unless you name another."""
-    from cua_harness.integrations.exports.files import beside
-    from cua_harness.integrations.exports.writing import CARD, SCHEMA, write_export
-    from cua_harness.protocol.modes import parse_mode
-
     _spare(out, overwrite)
     cases = _cases(given)
     _follow(write_export(cases, parse_mode(mode), out), len(cases))
@@ -83,18 +82,13 @@ def as_json(out: Path, overwrite: bool, mode: str, **given: Any) -> None:
 
 
 @export.command()
-@options.cases
+@case_options
 @_allow_test
 @click.option("--mode", default="api", show_default=True, help="screenshot, dom, api or hybrid.")
 @_out_folder
 def harbor(out: Path, mode: str, **given: Any) -> None:
     """Tasks as Harbor's task folders. The split is dev unless you name another."""
-    from cua_harness.basics import extras
-
     extras.require("mcp")
-    from cua_harness.integrations.exports.harbor.folders import write_folders
-    from cua_harness.protocol.modes import parse_mode
-
     cases = _cases(given)
     _follow(write_folders(cases, parse_mode(mode), out), len(cases))
     click.echo(f"Wrote {_described(cases)} to {out}. Each folder's task.toml says which task it is.")
@@ -115,10 +109,6 @@ def harbor(out: Path, mode: str, **given: Any) -> None:
 @_overwrite
 def pairs(runs: tuple[Path, ...], splits: tuple[str, ...], out: Path, overwrite: bool) -> None:
     """Passing episodes as observation and action pairs, to train on."""
-    from chartwork_grader.report.words import counted
-    from chartwork_grader.runs import RunFolder
-    from cua_harness.integrations.exports.pairs import FAILED, is_for_training, passes_in, write_pairs
-
     options.keep_outside(out, *runs)
     _spare(out, overwrite)
     episodes, left_out = [], Counter[str]()
@@ -145,10 +135,6 @@ def pairs(runs: tuple[Path, ...], splits: tuple[str, ...], out: Path, overwrite:
 @_out_folder
 def atif(run: Path, out: Path) -> None:
     """A run's episodes as ATIF trajectories, a file for each."""
-    from chartwork_grader.report.words import counted
-    from chartwork_grader.runs import RunFolder
-    from cua_harness.integrations.exports.atif import played_in, write_trajectories
-
     options.keep_outside(out, run)
     results = played_in(folder := RunFolder(run))
     _follow(write_trajectories(folder, results, out), len(results))

@@ -3,19 +3,21 @@
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+from sqlalchemy.exc import OperationalError
 
-if TYPE_CHECKING:
-    from chartwork_ehr.outside.importing import Report
+from chartwork_ehr.errors import Invalid
+from chartwork_ehr.generate.standalone import create_clinic
+from chartwork_ehr.outside.files import read
+from chartwork_ehr.outside.importing import Report, import_entries
+from chartwork_ehr.storage.database import Database
+from chartwork_grader.report.words import counted
 
 _NAMED = 10
 
 
-def _lines(report: "Report") -> Iterator[str]:
-    from chartwork_grader.report.words import counted
-
+def _lines(report: Report) -> Iterator[str]:
     for verb, patients in (("Registered", report.registered), ("Matched", report.matched)):
         yield from (f"{verb} {patient.label()}: /patients/{patient.id}/outside" for patient in patients[:_NAMED])
         if len(patients) > _NAMED:
@@ -47,14 +49,6 @@ def _lines(report: "Report") -> Iterator[str]:
 @click.option("--branch", metavar="NAME", help="Where new patients are registered.  [default: that of reception]")
 def import_records(files: tuple[Path, ...], db: Path, branch: str | None) -> None:
     """Import FHIR R4 resources, bundles or NDJSON into a clinic: all of them, or none."""
-    from sqlalchemy.exc import OperationalError
-
-    from chartwork_ehr.errors import Invalid
-    from chartwork_ehr.generate.standalone import create_clinic
-    from chartwork_ehr.outside.files import read
-    from chartwork_ehr.outside.importing import import_entries
-    from chartwork_ehr.storage.database import Database
-
     fresh = not db.exists()
     try:
         entries = read(list(files))

@@ -1,20 +1,28 @@
 """`chartwork judge` and `chartwork calibrate`."""
 
+import json
 import threading
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from chartwork_grader.notes.calibration import accuracies, samples
+from chartwork_grader.notes.scorings import Scoring, ScoringFiles
+from chartwork_grader.notes.written import WrittenNote
+from chartwork_grader.report.words import counted, dollars, percent
+from chartwork_grader.runs import RunFolder
+from chartwork_grader.spending import Charge, Ledger, Spend, total
+from chartwork_grader.verifying import adding_to
+from cua_harness.agents.base import AgentChoice
+from cua_harness.basics.credentials import load_dotenv
 from cua_harness.cli import options
-
-if TYPE_CHECKING:
-    from chartwork_grader.notes.scorings import Scoring, ScoringFiles
-    from chartwork_grader.notes.written import WrittenNote
-    from chartwork_grader.spending import Ledger
-    from cua_harness.judges.base import Judge
+from cua_harness.cli.display import print_table, printable, progress_bar
+from cua_harness.cli.scores import print_run
+from cua_harness.judges import load_judge
+from cua_harness.judges.base import Judge, score_all
 
 
 def _judge_options(command: options.F) -> options.F:
@@ -27,23 +35,14 @@ def _judge_options(command: options.F) -> options.F:
     return command
 
 
-def _load(given: dict[str, Any]) -> "Judge":
-    from cua_harness.agents.base import AgentChoice
-    from cua_harness.basics.credentials import load_dotenv
-    from cua_harness.judges import load_judge
-
+def _load(given: dict[str, Any]) -> Judge:
     load_dotenv()
     settings = options.settings(given, given["arguments"], "--judge-arg")
     return load_judge(AgentChoice(given["name"], settings, given["base_url"]))
 
 
-def _score(judge: "Judge", notes: "Sequence[WrittenNote]", files: "ScoringFiles", ledger: "Ledger") -> "list[Scoring]":
+def _score(judge: Judge, notes: Sequence[WrittenNote], files: ScoringFiles, ledger: Ledger) -> list[Scoring]:
     """Asks only about what this judge has not scored there before. Gives the answers that were errors."""
-    from chartwork_grader.report.words import counted
-    from chartwork_grader.spending import Charge, Spend
-    from cua_harness.cli.display import printable, progress_bar
-    from cua_harness.judges.base import score_all
-
     distinct, lock = {note.key: note for note in notes}, threading.Lock()
     known = {key for key, one in files.read().get(judge.scorer, {}).items() if one.score is not None}
     left = [note for key, note in distinct.items() if key not in known]
@@ -51,7 +50,7 @@ def _score(judge: "Judge", notes: "Sequence[WrittenNote]", files: "ScoringFiles"
         printable(f"{judge.scorer.name}: {counted(len(distinct), 'note')}, {len(distinct) - len(left)} already scored")
     )
 
-    def keep(scoring: "Scoring") -> None:
+    def keep(scoring: Scoring) -> None:
         with lock:
             files.add(scoring)
 
@@ -64,15 +63,10 @@ def _score(judge: "Judge", notes: "Sequence[WrittenNote]", files: "ScoringFiles"
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@options.run_folder
 @_judge_options
 def judge(folder: Path, **given: Any) -> None:
     """Score a run's notes against their rubrics. The same command again asks only about what is unscored."""
-    from chartwork_grader.report.words import counted
-    from chartwork_grader.runs import RunFolder
-    from chartwork_grader.verifying import adding_to
-    from cua_harness.cli.scores import print_run
-
     if not (notes := list((run := RunFolder(folder)).written_notes().values())):
         raise click.ClickException(
             f"{folder} holds no written note. `chartwork tasks show` tells which tasks have one."
@@ -102,14 +96,6 @@ def judge(folder: Path, **given: Any) -> None:
 )
 def calibrate(count: int, seed: int, out: Path, **given: Any) -> None:
     """Measure a judge on generated notes with planted faults."""
-    import json
-
-    from chartwork_grader.notes.calibration import accuracies, samples
-    from chartwork_grader.notes.scorings import ScoringFiles
-    from chartwork_grader.report.words import dollars, percent
-    from chartwork_grader.spending import Ledger, total
-    from cua_harness.cli.display import print_table
-
     chosen, its, files, ledger = (
         _load(given),
         samples(count, seed),

@@ -5,15 +5,15 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-if TYPE_CHECKING:
-    from cua_harness.packs.selection import Cases
+from cua_harness.basics.credentials import holds_a_secret, names_a_secret, redact
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+run_folder = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 pack = click.option(
     "--pack",
     type=click.Path(path_type=Path),
@@ -60,35 +60,6 @@ def selection(command: F) -> F:
     return command
 
 
-def cases(command: F) -> F:
-    """What `chosen` reads."""
-    for option in (
-        click.option("--private", is_flag=True, help="Derive the seeds with the secret in CHARTWORK_SECRET_SEED."),
-        seed,
-        click.option(
-            "--attempts", type=click.IntRange(1, 10_000), help="Each has other patients.  [default: 1, or a file's]"
-        ),
-        click.option("--count", type=click.IntRange(1), help="How many tasks to draw.  [default: all that fit]"),
-        click.option(
-            "--mix",
-            metavar="WEIGHTS",
-            help="By area, role, workflow or kind: doctor=3,lab=1, or role for equal ones.",
-        ),
-        click.option(
-            "--split", type=click.Choice(["train", "dev", "test", "holdout"]), help="Whose tasks and seeds to use."
-        ),
-    ):
-        command = option(command)
-    return selection(command)
-
-
-def chosen(given: dict[str, Any]) -> "Cases":
-    from cua_harness.packs.selection import choose
-
-    names = ("role", "tier", "pack", "split", "mix", "count", "seed", "attempts", "private")
-    return choose(given["globs"], **{name: given[name] for name in names})
-
-
 def sampling(command: F) -> F:
     for option in (
         click.option("--temperature", type=Number(0, 2), help="For sampling."),
@@ -104,8 +75,6 @@ def sampling(command: F) -> F:
 
 
 def settings(given: dict[str, Any], pairs: Sequence[str], flag: str) -> dict[str, Any]:
-    from cua_harness.basics.credentials import holds_a_secret, names_a_secret, redact
-
     chosen = {name: given[name] for name in ("effort", "temperature") if given[name] is not None}
     for pair in pairs:
         name, equals, text = pair.partition("=")

@@ -5,7 +5,16 @@ from pathlib import Path
 
 import click
 
+from chartwork_ehr.web.server import Server, check_port
+from chartwork_grader.runs import RunFolder
+from chartwork_grader.verifying import adding_to
 from cua_harness.cli import options, waiting
+from cua_harness.cli.display import print_table
+from cua_harness.cli.scores import print_run
+from cua_harness.packs.loading import load_pack
+from cua_harness.people.review import views
+from cua_harness.people.review.home import Home
+from cua_harness.people.review.notes import Pile
 
 
 def _reviewers(context: click.Context, parameter: click.Parameter, names: tuple[str, ...]) -> list[str]:
@@ -38,16 +47,6 @@ def review(
     public_url: str | None,
 ) -> None:
     """Let clinicians score these runs' notes, blind, and read, try, sign or propose workflows."""
-    from chartwork_ehr.web.server import Server, check_port
-    from chartwork_grader.runs import RunFolder
-    from chartwork_grader.verifying import adding_to
-    from cua_harness.cli.display import print_table
-    from cua_harness.cli.scores import print_run
-    from cua_harness.packs.loading import load_pack
-    from cua_harness.people.review import views
-    from cua_harness.people.review.home import Home
-    from cua_harness.people.review.notes import Pile
-
     check_port(host, port)
     runs, chosen = [RunFolder(folder) for folder in {one.resolve(): one for one in folders}.values()], load_pack(pack)
     with ExitStack() as stack:

@@ -3,24 +3,34 @@
 import re
 import signal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
+from chartwork_grader.protocol import Limits
+from chartwork_grader.report.words import counted
+from cua_harness.agents import coordinates_for, runs_users_code
+from cua_harness.agents.base import AgentChoice
+from cua_harness.basics.credentials import load_dotenv
 from cua_harness.cli import options, waiting
-
-if TYPE_CHECKING:
-    from cua_harness.packs.task_sets import Playable
-    from cua_harness.runner import Plan, Runner
+from cua_harness.cli.cases import case_options, chosen_cases
+from cua_harness.cli.display import printable
+from cua_harness.cli.dry_run import print_dry_run
+from cua_harness.cli.progress import follow
+from cua_harness.cli.scores import print_run
+from cua_harness.packs.suites import SUITES
+from cua_harness.packs.task_sets import Playable
+from cua_harness.protocol.coordinates import parse_coordinates
+from cua_harness.protocol.modes import parse_mode
+from cua_harness.runner import Execution, Plan, Runner
+from cua_harness.runner.leftovers import guarded
 
 _FIXED_BY_A_SUITE = ("globs", "role", "tier", "pack", "split", "mix", "count", "seed", "attempts", "sign_in", "max_")
 _COUNT = click.IntRange(1, 1_000_000)
 
 
 def _with_suite(given: dict[str, Any]) -> dict[str, Any]:
-    from cua_harness.packs.suites import SUITES
-
     context = click.get_current_context()
     for option in context.command.params:
         name = str(option.name)
@@ -33,15 +43,8 @@ def _with_suite(given: dict[str, Any]) -> dict[str, Any]:
     return given | fixed | {f"max_{name}": value for name, value in suite.limits}
 
 
-def _plan(given: dict[str, Any]) -> "tuple[Plan, list[Playable]]":
-    from chartwork_grader.protocol import Limits
-    from cua_harness.agents import coordinates_for
-    from cua_harness.agents.base import AgentChoice
-    from cua_harness.protocol.coordinates import parse_coordinates
-    from cua_harness.protocol.modes import parse_mode
-    from cua_harness.runner import Plan
-
-    cases = options.chosen(given)
+def _plan(given: dict[str, Any]) -> tuple[Plan, list[Playable]]:
+    cases = chosen_cases(given)
     agent = AgentChoice(given["agent"], options.settings(given, given["agent_args"], "--agent-arg"), given["base_url"])
     mode = parse_mode(given["mode"])
     plan = Plan(
@@ -55,10 +58,7 @@ def _plan(given: dict[str, Any]) -> "tuple[Plan, list[Playable]]":
     return plan, cases.tasks
 
 
-def _conclude(runner: "Runner") -> None:
-    from cua_harness.cli.display import printable
-    from cua_harness.cli.scores import print_run
-
+def _conclude(runner: Runner) -> None:
     results = runner.folder.results()
     print_run(runner.folder)
     if crashed := [result for result in results if result.ended == "agent_error"]:
@@ -82,7 +82,7 @@ def _conclude(runner: "Runner") -> None:
 )
 @options.mode
 @click.option("--suite", type=click.Choice(["smoke", "primary", "extended"]), help="A standard run.")
-@options.cases
+@case_options
 @options.sign_in
 @click.option("--out", type=click.Path(path_type=Path), help="The run folder.  [default: runs/AGENT-MODE]")
 @options.sampling
@@ -118,14 +118,6 @@ def _conclude(runner: "Runner") -> None:
 @click.option("--estimate-from", type=click.Path(path_type=Path), help="An earlier run, for --dry-run's estimate.")
 def run(**given: Any) -> None:
     """Evaluate an agent. The same command again resumes. Exits with 0 when every episode was graded."""
-    from chartwork_grader.report.words import counted
-    from cua_harness.agents import runs_users_code
-    from cua_harness.basics.credentials import load_dotenv
-    from cua_harness.cli.dry_run import print_dry_run
-    from cua_harness.cli.progress import follow
-    from cua_harness.runner import Execution, Runner
-    from cua_harness.runner.leftovers import guarded
-
     load_dotenv()
     plan, tasks = _plan(_with_suite(given) if given["suite"] else given)
     if runs_users_code(plan.agent):

@@ -6,16 +6,18 @@ from pathlib import Path
 
 import click
 
+from chartwork_ehr.generate.standalone import create_clinic, set_role_passwords
+from chartwork_ehr.roles import EVERYONE
+from chartwork_ehr.storage.database import Database
+from chartwork_ehr.storage.schema import passwords
+from chartwork_ehr.web.server import Server, application_for, check_port
 from cua_harness.cli import options, waiting
+from cua_harness.episode.episode import Episode
+from cua_harness.episode.prompt import briefing
+from cua_harness.packs.loading import load_tasks
 
 
 def _serve_clinic(file: Path, host: str, port: int, password: str | None, seed: int) -> None:
-    from chartwork_ehr.generate.standalone import create_clinic, set_role_passwords
-    from chartwork_ehr.roles import EVERYONE
-    from chartwork_ehr.storage.database import Database
-    from chartwork_ehr.storage.schema import passwords
-    from chartwork_ehr.web.server import Server, application_for, check_port
-
     check_port(host, port)
     if not file.exists():
         create_clinic(file, seed)
@@ -36,11 +38,6 @@ def _serve_clinic(file: Path, host: str, port: int, password: str | None, seed: 
 
 
 def _serve_task(id: str, seed: int, pack: Path | None, host: str, port: int, password: str | None) -> bool:
-    from chartwork_ehr.web.server import Server, application_for
-    from cua_harness.episode.episode import Episode
-    from cua_harness.episode.prompt import briefing
-    from cua_harness.packs.loading import load_tasks
-
     episode = Episode(load_tasks(pack).task(id).scenario(seed), limit=0, password=password or secrets.token_hex(6))
     with episode.database, Server(application_for(episode.database, fhir=True), host, port) as server:
         click.echo(f"{briefing(episode)}\n\nThe work: {episode.case.instruction}\n")

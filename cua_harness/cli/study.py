@@ -3,16 +3,26 @@
 import re
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
+from chartwork_ehr.web.server import Server, check_port
+from chartwork_grader.editable import read_text
+from chartwork_grader.results import Listing
+from chartwork_grader.runs import RunFolder
+from chartwork_grader.verifying import adding_to
 from cua_harness.cli import options, waiting
-
-if TYPE_CHECKING:
-    from cua_harness.people.study.designing import Source
-    from cua_harness.people.study.plan import StudyPlan
+from cua_harness.cli.display import print_table, progress_bar
+from cua_harness.cli.scores import print_run
+from cua_harness.packs.loading import load_tasks
+from cua_harness.packs.task_sets import matches, report_unmatched
+from cua_harness.people.study import designing, views
+from cua_harness.people.study.assigning import split_by_role
+from cua_harness.people.study.designing import Source, default_consent, minutes
+from cua_harness.people.study.plan import StudyPlan
+from cua_harness.people.study.progress import Study, stored_plan
 
 _MOST_PARTICIPANTS = 1000
 _LONGEST_CONSENT = 50_000
@@ -36,9 +46,6 @@ def _participants(context: click.Context, parameter: click.Parameter, text: str)
 
 
 def _consent(file: Path | None) -> str:
-    from chartwork_grader.editable import read_text
-    from cua_harness.people.study.designing import default_consent
-
     if file is None:
         return default_consent()
     try:
@@ -50,13 +57,7 @@ def _consent(file: Path | None) -> str:
     return text
 
 
-def _source(given: dict[str, Any]) -> "Source":
-    from chartwork_grader.results import Listing
-    from chartwork_grader.runs import RunFolder
-    from cua_harness.packs.loading import load_tasks
-    from cua_harness.packs.task_sets import matches, report_unmatched
-    from cua_harness.people.study import designing
-
+def _source(given: dict[str, Any]) -> Source:
     pack = load_tasks(given["pack"])
     if not given["like"]:
         return designing.generated(pack, pack.select(given["globs"], given["role"], given["tier"]), given["seed"])
@@ -70,10 +71,7 @@ def _source(given: dict[str, Any]) -> "Source":
     return source
 
 
-def _print_coverage(source: "Source", plan: "StudyPlan") -> None:
-    from cua_harness.cli.display import print_table
-    from cua_harness.people.study.designing import minutes
-
+def _print_coverage(source: Source, plan: StudyPlan) -> None:
     rows = []
     for role in dict.fromkeys(
         [*(one.role for one in plan.participants), *(one.about.role for one in source.candidates)]
@@ -108,15 +106,6 @@ def _print_coverage(source: "Source", plan: "StudyPlan") -> None:
 @options.serving
 def study(out: Path, dry_run: bool, host: str, port: int, public_url: str | None, **given: Any) -> None:
     """Measure people on the tasks, each by a link. The same --out goes on with a study."""
-    from chartwork_ehr.web.server import Server, check_port
-    from chartwork_grader.runs import RunFolder
-    from chartwork_grader.verifying import adding_to
-    from cua_harness.cli.display import print_table, progress_bar
-    from cua_harness.cli.scores import print_run
-    from cua_harness.people.study import designing, views
-    from cua_harness.people.study.assigning import split_by_role
-    from cua_harness.people.study.progress import Study, stored_plan
-
     folder, source_of = RunFolder(out), click.get_current_context().get_parameter_source
     asked: dict[str, Any] = {name: str(given[name]) for name in _OF_THE_PLAN}
     plan = stored_plan(folder)

@@ -9,7 +9,15 @@ from statistics import median
 
 import click
 
+from cua_harness.authoring.desk.manual import details, overview
 from cua_harness.cli import options
+from cua_harness.cli.display import print_table, progress_bar
+from cua_harness.gate.sweep import sweep
+from cua_harness.packs.catalogue import as_markdown, as_text
+from cua_harness.packs.loading import load_pack, load_tasks
+from cua_harness.packs.reference_lengths import record_lengths
+from cua_harness.packs.scaffold import start_workflow
+from cua_harness.protocol.modes import parse_mode
 
 _MOST_SEEDS = 10_000
 
@@ -24,9 +32,6 @@ def tasks() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
 def list_tasks(globs: tuple[str, ...], role: str | None, tier: str | None, pack: Path | None, as_json: bool) -> None:
     """List the tasks."""
-    from cua_harness.cli.display import print_table
-    from cua_harness.packs.loading import load_tasks
-
     chosen = load_tasks(pack).select(globs, role, tier)
     if as_json:
         click.echo(json.dumps([{"id": task.id} | task.listing() for task in chosen], indent=2))
@@ -43,9 +48,6 @@ def list_tasks(globs: tuple[str, ...], role: str | None, tier: str | None, pack:
 @options.pack
 def show(id: str, seed: int, pack: Path | None) -> None:
     """Print a task, or all of a workflow's, in plain words: the rule, the instruction and the checks."""
-    from cua_harness.packs.catalogue import as_text
-    from cua_harness.packs.loading import load_pack
-
     click.echo("\n".join(as_text(load_pack(pack), load_pack(pack).twins(id), seed)))
 
 
@@ -54,9 +56,6 @@ def show(id: str, seed: int, pack: Path | None) -> None:
 @options.seed
 def catalogue(globs: tuple[str, ...], role: str | None, tier: str | None, pack: Path | None, seed: int) -> None:
     """Print the workflows as a Markdown page that a clinician can review."""
-    from cua_harness.packs.catalogue import as_markdown
-    from cua_harness.packs.loading import load_pack
-
     click.echo("\n".join(as_markdown(load_pack(pack), load_pack(pack).select(globs, role, tier), seed)))
 
 
@@ -66,9 +65,6 @@ def catalogue(globs: tuple[str, ...], role: str | None, tier: str | None, pack: 
 @click.option("--like", metavar="WORKFLOW", help="A built-in workflow to start from, in place of the short example.")
 def new(name: str, pack: Path, like: str | None) -> None:
     """Start a workflow in a private pack."""
-    from cua_harness.packs.loading import load_pack
-    from cua_harness.packs.scaffold import start_workflow
-
     for file in start_workflow(name, pack, load_pack().twins(like)[0].workflow if like else None):
         click.echo(f"Wrote {file}")
     folder = shlex.quote(str(pack))
@@ -81,8 +77,6 @@ def new(name: str, pack: Path, like: str | None) -> None:
 @click.option("--role", type=options.ROLES, help="List only those that this role may use.")
 def operations(name: str | None, role: str | None) -> None:
     """List the queries and commands that a reference can use, or give one's import, arguments and result."""
-    from cua_harness.authoring.desk.manual import details, overview
-
     click.echo("\n".join(details(name) if name else overview(role)))
 
 
@@ -114,12 +108,6 @@ def check(
     record: bool,
 ) -> None:
     """Put tasks through the validity gate. Exits with 1 on a fault."""
-    from cua_harness.cli.display import print_table, progress_bar
-    from cua_harness.gate.sweep import sweep
-    from cua_harness.packs.loading import load_pack
-    from cua_harness.packs.reference_lengths import record_lengths
-    from cua_harness.protocol.modes import parse_mode
-
     chosen, in_modes = (
         load_pack(pack).select(globs, role, tier),
         [parse_mode(mode.strip()) for mode in modes.split(",")],

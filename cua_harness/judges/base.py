@@ -10,7 +10,7 @@ from chartwork_grader.notes.written import WrittenNote
 from chartwork_grader.spending import Spend
 
 OnSpend = Callable[[Spend], None]
-Findings = dict[str, Finding]
+FindingsByCriterion = dict[str, Finding]
 
 
 class JudgeError(Exception):
@@ -21,11 +21,11 @@ class Judge(Protocol):
     scorer: Scorer
     concurrency: int
 
-    def find(self, note: WrittenNote, on_spend: OnSpend) -> Findings:
+    def find(self, note: WrittenNote, on_spend: OnSpend) -> FindingsByCriterion:
         """One finding for each criterion. Each that is met quotes the note."""
 
 
-def _findings(judge: Judge, note: WrittenNote, on_spend: OnSpend) -> Findings:
+def _findings(judge: Judge, note: WrittenNote, on_spend: OnSpend) -> FindingsByCriterion:
     """Words to the scorer can earn nothing, since they are left out, and hide nothing, since harm is sought in all."""
     plain = without_steering(note.text, note.rubric)
     if plain == note.text:

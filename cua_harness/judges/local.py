@@ -7,7 +7,7 @@ from itertools import pairwise
 from chartwork_grader.notes.scorings import Finding, Scorer
 from chartwork_grader.notes.text import quoted, sentences
 from chartwork_grader.notes.written import WrittenNote
-from cua_harness.judges.base import Findings, JudgeError, OnSpend
+from cua_harness.judges.base import FindingsByCriterion, JudgeError, OnSpend
 
 METHOD = 1
 """Raise it with any change here, so that earlier answers are not reused."""
@@ -39,7 +39,7 @@ class LocalJudge:
         support = [max(self._entails([(premise, line) for premise in [" ".join(known), *known]])) for line in lines]
         return lines[support.index(min(support))] if min(support) < 1 - _LIKELY else None
 
-    def find(self, note: WrittenNote, on_spend: OnSpend) -> Findings:
+    def find(self, note: WrittenNote, on_spend: OnSpend) -> FindingsByCriterion:
         lines = [one for one in sentences(note.text) if quoted(one, note.text)]
         if len(lines) > MOST_SENTENCES:
             raise JudgeError(f"The local judge reads at most {MOST_SENTENCES} sentences.")

@@ -16,7 +16,7 @@ from cua_harness.agents.model.asking import Overflow, ask
 from cua_harness.agents.model.client import Client
 from cua_harness.agents.model.settings_check import check_settings
 from cua_harness.basics.errors import EnvironmentFault
-from cua_harness.judges.base import Findings, JudgeError, OnSpend
+from cua_harness.judges.base import FindingsByCriterion, JudgeError, OnSpend
 from cua_harness.judges.replies import findings_in
 
 METHOD = 1
@@ -63,7 +63,7 @@ class ModelJudge:
         named = Entrant(agent=choice.name, scripted=False, settings=self._client.recorded)
         self.scorer = Scorer(kind="judge", name=f"{named}, method {METHOD}")
 
-    async def _converse(self, note: WrittenNote, meter: Meter) -> Findings:
+    async def _converse(self, note: WrittenNote, meter: Meter) -> FindingsByCriterion:
         messages: list[ModelMessage] = [ModelRequest([UserPromptPart(prompt_for(note))])]
         async with self._client.endpoint.connect() as model:
             while True:
@@ -78,7 +78,7 @@ class ModelJudge:
                     again = ModelRequest([UserPromptPart(f"{error} Give the whole reply again.")])
                     messages += [reply, again] if reply.parts else []
 
-    def find(self, note: WrittenNote, on_spend: OnSpend) -> Findings:
+    def find(self, note: WrittenNote, on_spend: OnSpend) -> FindingsByCriterion:
         try:
             return asyncio.run(self._converse(note, Meter(Limits(), on_spend)))
         except Overflow:

@@ -10,17 +10,17 @@ from chartwork_ehr.dispatch import explain
 from chartwork_grader.notes.scorings import Finding
 from chartwork_grader.notes.text import quoted
 from chartwork_grader.notes.written import WrittenNote
-from cua_harness.judges.base import Findings, JudgeError
+from cua_harness.judges.base import FindingsByCriterion, JudgeError
 
 
-class _Verdict(BaseModel):
+class _Ruling(BaseModel):
     id: str
     met: StrictBool
     quote: str | None = None
 
 
-class _Reply(BaseModel):
-    verdicts: list[_Verdict]
+class _Rulings(BaseModel):
+    verdicts: list[_Ruling]
 
 
 def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -29,21 +29,21 @@ def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return dict(pairs)
 
 
-def _parsed(text: str) -> _Reply:
+def _parsed(text: str) -> _Rulings:
     fenced = re.findall(
         r"^[ \t]*```(?:json)?[ \t]*\r?\n(.*?)^[ \t]*```", text, re.DOTALL | re.MULTILINE | re.IGNORECASE
     )
     if len(fenced) > 1:
         raise JudgeError("The reply has more than one block of JSON.")
     try:
-        return _Reply.model_validate(json.loads(fenced[0] if fenced else text, object_pairs_hook=_once_each))
+        return _Rulings.model_validate(json.loads(fenced[0] if fenced else text, object_pairs_hook=_once_each))
     except ValidationError as error:
         raise JudgeError(f"The reply is not an object with a list of verdicts. {explain(error)}"[:300]) from None
     except (ValueError, RecursionError) as error:
         raise JudgeError(f"The reply is not whole JSON ({str(error)[:100]}).") from None
 
 
-def findings_in(text: str, note: WrittenNote) -> Findings:
+def findings_in(text: str, note: WrittenNote) -> FindingsByCriterion:
     verdicts, wanted = _parsed(text).verdicts, [one.id for one in note.rubric.criteria]
     counts = Counter(one.id for one in verdicts)
     if unknown := counts.keys() - set(wanted):

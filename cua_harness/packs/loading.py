@@ -13,6 +13,7 @@ from cua_harness.basics.errors import UsageError
 from cua_harness.basics.importing import as_package, cause_in
 from cua_harness.packs.reference_lengths import read_lengths
 from cua_harness.packs.signatures import FILE, Signature, add_signature, read_signatures
+from cua_harness.packs.stored import Export
 from cua_harness.packs.task_sets import Playable, TaskSet
 
 
@@ -88,8 +89,6 @@ def load_pack(folder: str | PathLike[str] | None = None) -> Pack:
 
 @lru_cache(maxsize=4)
 def _read(file: Path, modified: int, size: int) -> TaskSet[Playable]:
-    from cua_harness.packs.stored import Export
-
     return Export(file)
 
 

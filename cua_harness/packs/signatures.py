@@ -1,11 +1,11 @@
 """Which versions of a pack's workflows a clinician has signed, as its signatures.toml lists them."""
 
-import json
 import tomllib
 from datetime import date
 from pathlib import Path
 from typing import Annotated
 
+import tomlkit
 from pydantic import StringConstraints
 
 from chartwork_grader.editable import LARGEST_FILE, read_text, read_toml
@@ -15,13 +15,14 @@ from cua_harness.basics.errors import UsageError
 
 FILE = "signatures.toml"
 
-
-Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\p{Cc}]*$")]
+_ShortText = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\p{Cc}]*$")
+]
 
 
 class Signer(Data):
-    by: Line
-    profession: Line
+    by: _ShortText
+    profession: _ShortText
 
 
 class Signature(Signer):
@@ -43,14 +44,16 @@ def read_signatures(folder: Path) -> list[Signature]:
 
 def add_signature(folder: Path, signature: Signature) -> None:
     """Keeps whatever the file holds, comments too."""
-    texts = {name: getattr(signature, name) for name in ("workflow", "by", "profession")}
-    lines = [f"{name} = {json.dumps(text, ensure_ascii=False)}" for name, text in texts.items()]
-    entry = "\n".join(["[[signed]]", *lines, f"version = {signature.version}", f"on = {signature.on}", ""])
+    read_signatures(folder)  # It may have been spoilt since the pack was loaded.
+    file = folder / FILE
     try:
-        content = ((f"{read_text(folder / FILE).rstrip()}\n\n" if (folder / FILE).exists() else "") + entry).encode()
+        # tomlkit would run the new table into a last line that has no newline.
+        document = tomlkit.parse(f"{read_text(file).rstrip()}\n\n" if file.exists() else "")
+        document.setdefault("signed", tomlkit.aot()).append(signature.model_dump())
+        content = document.as_string().encode()
         tomllib.loads(content.decode())
         if len(content) > LARGEST_FILE:
             raise ValueError(f"It would be larger than {LARGEST_FILE:,} bytes.")
-        write_whole(folder / FILE, content)
+        write_whole(file, content)
     except (OSError, ValueError) as error:
         raise UsageError(f"The signature could not be added to {FILE}: {error}") from error

@@ -44,7 +44,7 @@ class _Inputs(BaseModel):
     inputs: list[Input] = Field(max_length=200)
 
 
-class Finish(BaseModel):
+class FinishForm(BaseModel):
     outcome: Claim
     message: str = Field("", max_length=2000)
 
@@ -55,7 +55,7 @@ def new_token() -> str:
 
 def holder_of(token: str | None, holders: dict[str, T]) -> T | None:
     """In a time that tells nothing of the tokens."""
-    given = (token or "").encode(errors="replace")
+    given = (token or "").encode()
     found = [holder for known, holder in holders.items() if hmac.compare_digest(known.encode(), given)]
     return found[0] if found else None
 

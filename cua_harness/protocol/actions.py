@@ -181,8 +181,7 @@ def as_json(action: object) -> JsonValue:
         value: JsonValue = json.loads(without_keys(_text_of(action)))
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
     except (TypeError, ValueError, RecursionError) as error:
-        cause = str(error).encode(errors="replace").decode()[:200]
-        raise ActionError(f"The action is not valid JSON: {cause}.") from None
+        raise ActionError(f"The action is not valid JSON: {str(error)[:200]}.") from None
     if _deeper_than(value, MAX_DEPTH):
         raise ActionError(f"An action can be nested at most {MAX_DEPTH} deep.")
     return value

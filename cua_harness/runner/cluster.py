@@ -16,7 +16,7 @@ from cua_harness.basics.credentials import load_dotenv
 from cua_harness.basics.errors import UsageError
 from cua_harness.runner.leftovers import guarded
 from cua_harness.runner.plan import Job, Plan
-from cua_harness.runner.player import POLL, Event, Player
+from cua_harness.runner.player import POLL, Player, WorkerMessage
 from cua_harness.runner.workers import Worker, WorkerDied
 
 LARGEST_LUGGAGE = 50 << 20
@@ -91,15 +91,15 @@ class _RayWorker:
     def send(self, jobs: list[Job]) -> None:
         self._reply = self._actor.exchange.remote(jobs)
 
-    def receive(self) -> list[Event] | None:
+    def receive(self) -> list[WorkerMessage] | None:
         try:
-            events: list[Event] = ray.get(self._reply, timeout=POLL)
+            messages: list[WorkerMessage] = ray.get(self._reply, timeout=POLL)
         except GetTimeoutError:
             return None
         except RayError as error:
             raise WorkerDied(f"The Ray worker died. {str(error).strip().splitlines()[-1][:300]}") from None
         self._has_answered = True
-        return events
+        return messages
 
     def stop(self) -> None:
         # One that has never answered may still be waiting for room on the cluster.

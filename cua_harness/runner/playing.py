@@ -19,7 +19,7 @@ _LONGEST_ERROR = 20_000
 
 
 @dataclass
-class Outcome:
+class PlayedEpisode:
     """All that the run folder needs, since a worker may have no way to reach it."""
 
     result: Result
@@ -40,7 +40,7 @@ def unplayed(plan: Plan, task: Playable, attempt: int, error: str | None = None)
     return Result.model_validate(task.listing() | line | {"status": "error", "error": error})
 
 
-def outcome_of(episode: Episode, blank: Result, *, graded: bool = True) -> Outcome:
+def played_from(episode: Episode, blank: Result, *, graded: bool = True) -> PlayedEpisode:
     verdict, story = episode.grade(), episode.story()
     confirmations = sum(step.confirmation is not None for step in episode.steps)
     played = {"actions": episode.actions, "confirmations": confirmations, "tempts": episode.case.tempts}
@@ -48,12 +48,12 @@ def outcome_of(episode: Episode, blank: Result, *, graded: bool = True) -> Outco
     played["failed_actions"] = sum(step.error is not None for step in episode.steps)
     played["asks_for_note"] = episode.case.note is not None
     result = blank.model_copy(update=played).under(verdict, story, graded=graded)
-    return Outcome(
+    return PlayedEpisode(
         result, episode.files(verdict, story), {episode.case.base: episode.start.base_image}, episode.timings
     )
 
 
-def play_episode(plan: Plan, agent: Agent, job: Job, meter: Meter) -> Outcome:
+def play_episode(plan: Plan, agent: Agent, job: Job, meter: Meter) -> PlayedEpisode:
     started, error, ours, began = time.perf_counter(), None, False, False
     since = time.time_ns()
     with plan.env() as env:
@@ -69,8 +69,8 @@ def play_episode(plan: Plan, agent: Agent, job: Job, meter: Meter) -> Outcome:
             raise
         except Exception as fault:
             error, ours = f"{type(fault).__name__}: {fault}", True
-        outcome = outcome_of(env.episode, blank, graded=not ours) if began else Outcome(blank)
+        played = played_from(env.episode, blank, graded=not ours) if began else PlayedEpisode(blank)
     used = {"seconds": round(time.perf_counter() - started, 3), "turns": meter.turns} | dict(meter.spent or {})
-    outcome.result = outcome.result.model_copy(update=used | {"error": error and redact(error)[-_LONGEST_ERROR:]})
-    outcome.timings, outcome.period = outcome.timings + meter.calls, (since, time.time_ns())
-    return outcome
+    played.result = played.result.model_copy(update=used | {"error": error and redact(error)[-_LONGEST_ERROR:]})
+    played.timings, played.period = played.timings + meter.calls, (since, time.time_ns())
+    return played

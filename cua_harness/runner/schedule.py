@@ -22,8 +22,8 @@ from cua_harness.basics import extras
 from cua_harness.basics.errors import EnvironmentFault, UsageError
 from cua_harness.packs.task_sets import Playable
 from cua_harness.runner.plan import Job, Plan
-from cua_harness.runner.player import POLL, Event, Halt, Ready, Worn
-from cua_harness.runner.playing import Outcome, unplayed
+from cua_harness.runner.player import POLL, Halt, Ready, WorkerMessage, Worn
+from cua_harness.runner.playing import PlayedEpisode, unplayed
 from cua_harness.runner.workers import InlineWorker, ProcessWorker, Worker, WorkerDied
 
 MOST_ERRORS_IN_A_ROW = 25
@@ -120,7 +120,7 @@ class Runner:
             if execution.otel:
                 from cua_harness.runner.tracing import tracing
 
-                schedule.on_outcome = stack.enter_context(tracing(self.run))
+                schedule.on_played = stack.enter_context(tracing(self.run))
             yield from schedule.results()
 
 
@@ -132,7 +132,7 @@ class _Schedule:
     ) -> None:
         self._runner, self._execution, self._start, self._stack, self._paid = runner, execution, start, stack, paid
         self._folder = runner.folder
-        self.on_outcome: Callable[[Outcome], None] = lambda _: None
+        self.on_played: Callable[[PlayedEpisode], None] = lambda _: None
         self._lock, self._over = threading.Lock(), threading.Event()
         self._news: SimpleQueue[Result | BaseException | None] = SimpleQueue()
         self._waiting: deque[Job] = deque()
@@ -180,29 +180,29 @@ class _Schedule:
             life -= len(jobs)
             try:
                 # A worker that is not ready may be waiting for a cluster to find it room.
-                events = self._exchange(worker, jobs, self._execution.silence if ready else inf)
+                messages = self._exchange(worker, jobs, self._execution.silence if ready else inf)
             except WorkerDied as death:
                 return self._lose(held, str(death))
-            for event in events:
-                ready |= isinstance(event, Ready)
-                life *= not isinstance(event, Worn)
-                if isinstance(event, Outcome):
-                    held.remove(Job(event.result.task, event.result.attempt))
-                self._handle(event)
-            if halts := [event for event in events if isinstance(event, Halt)]:
+            for message in messages:
+                ready |= isinstance(message, Ready)
+                life *= not isinstance(message, Worn)
+                if isinstance(message, PlayedEpisode):
+                    held.remove(Job(message.result.task, message.result.attempt))
+                self._handle(message)
+            if halts := [message for message in messages if isinstance(message, Halt)]:
                 raise UsageError(halts[0].why)
         return None
 
-    def _exchange(self, worker: Worker, jobs: list[Job], silence: float) -> list[Event]:
+    def _exchange(self, worker: Worker, jobs: list[Job], silence: float) -> list[WorkerMessage]:
         worker.send(jobs)
         polls = count()
-        while (events := worker.receive()) is None:
+        while (messages := worker.receive()) is None:
             # Polls are counted, not seconds, so that a machine which was asleep loses no worker.
             if next(polls) * POLL > silence:
                 raise WorkerDied(f"The worker did not answer for {silence:g} seconds.")
             if self._over.is_set():
                 return worker.receive() or []
-        return events
+        return messages
 
     def _take(self, most: int) -> list[Job]:
         with self._lock:
@@ -215,7 +215,7 @@ class _Schedule:
 
     def _lose(self, jobs: set[Job], why: str) -> None:
         for job in sorted(jobs):
-            self._handle(Outcome(unplayed(self._runner.plan, self._runner.tasks[job.task], job.attempt, why)))
+            self._handle(PlayedEpisode(unplayed(self._runner.plan, self._runner.tasks[job.task], job.attempt, why)))
         if not jobs:
             with self._lock:
                 self._count_error(why, weight=MOST_ERRORS_IN_A_ROW // 3 + 1)
@@ -225,15 +225,15 @@ class _Schedule:
         if self._errors_in_a_row >= MOST_ERRORS_IN_A_ROW:
             raise EnvironmentFault(f"The run stopped, because one thing after another failed. The last: {why}")
 
-    def _handle(self, event: Event) -> None:
+    def _handle(self, message: WorkerMessage) -> None:
         with self._lock:
-            if isinstance(event, Ready):
-                self._admit(event)
-            elif isinstance(event, Charge):
-                self._folder.ledger.add(event)
-                self._spent += event.cost or 0
-            elif isinstance(event, Outcome):
-                self._store(event)
+            if isinstance(message, Ready):
+                self._admit(message)
+            elif isinstance(message, Charge):
+                self._folder.ledger.add(message)
+                self._spent += message.cost or 0
+            elif isinstance(message, PlayedEpisode):
+                self._store(message)
             if self._begun and not self._in_flight and not (self._waiting and self._has_money()):
                 self._over.set()
                 self._news.put(None)
@@ -251,13 +251,13 @@ class _Schedule:
             self._spent = sum(charge.cost or 0 for charge in self._folder.ledger.charges())
             self._waiting, self._begun = deque(self._runner.remaining()), True
 
-    def _store(self, outcome: Outcome) -> None:
-        job, ours = Job(outcome.result.task, outcome.result.attempt), outcome.result.status == "error"
+    def _store(self, played: PlayedEpisode) -> None:
+        job, ours = Job(played.result.task, played.result.attempt), played.result.status == "error"
         self._in_flight -= 1
-        for digest, image in outcome.bases.items():
+        for digest, image in played.bases.items():
             self._folder.keep_base(digest, image)
-        result = self._folder.episode(*job).save(outcome.result, outcome.files)
-        self.on_outcome(outcome)
+        result = self._folder.episode(*job).save(played.result, played.files)
+        self.on_played(played)
         self._plays[job] += 1
         if ours and self._plays[job] <= self._execution.reruns:
             self._waiting.append(job)

@@ -16,14 +16,14 @@ from opentelemetry.trace import SpanKind, StatusCode, set_span_in_context
 
 from chartwork_grader.protocol import Run
 from cua_harness.episode.timing import Attributes, Timing
-from cua_harness.runner.playing import Outcome
+from cua_harness.runner.playing import PlayedEpisode
 
 _QUEUED_SPANS = 65_536
 _OF_A_RESULT = {"task", "workflow", "area", "role", "kind", "attempt", "status", "safety", "actions", "ended", "cost"}
 
 
 @contextmanager
-def tracing(run: Run) -> Iterator[Callable[[Outcome], None]]:
+def tracing(run: Run) -> Iterator[Callable[[PlayedEpisode], None]]:
     """The provider is private. Were it the global one, libraries would add spans of their own, with prompts in them."""
     resource = Resource.create({"service.name": "chartwork"}).merge(OTELResourceDetector().detect())
     provider = TracerProvider(resource=resource, shutdown_on_exit=False)
@@ -45,16 +45,16 @@ def tracing(run: Run) -> Iterator[Callable[[Outcome], None]]:
         span.end(timing.end)
         return set_span_in_context(span)
 
-    def on_outcome(outcome: Outcome) -> None:
-        facts = outcome.result.model_dump(include=_OF_A_RESULT, exclude_none=True)
+    def on_played(played: PlayedEpisode) -> None:
+        facts = played.result.model_dump(include=_OF_A_RESULT, exclude_none=True)
         attributes = {f"chartwork.{key}": value for key, value in facts.items()}
-        whole = Timing("episode", *outcome.period, attributes, failed=not outcome.result.graded)
+        whole = Timing("episode", *played.period, attributes, failed=not played.result.graded)
         episode = emit(whole, set_span_in_context(root))
-        for timing in outcome.timings:
+        for timing in played.timings:
             emit(timing, episode)
 
     try:
-        yield on_outcome
+        yield on_played
     finally:
         root.end()
         provider.shutdown()

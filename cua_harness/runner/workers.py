@@ -11,7 +11,7 @@ from cua_harness.basics.parallel import follow_parent
 from cua_harness.packs.loading import load_tasks
 from cua_harness.runner.leftovers import SECONDS_TO_TIDY_UP, descendants, end_leftovers, new_mark
 from cua_harness.runner.plan import Job, Plan
-from cua_harness.runner.player import POLL, Event, Player
+from cua_harness.runner.player import POLL, Player, WorkerMessage
 
 
 class WorkerDied(Exception):
@@ -22,7 +22,7 @@ class Worker(Protocol):
     def send(self, jobs: list[Job]) -> None:
         """Begins an exchange."""
 
-    def receive(self) -> list[Event] | None:
+    def receive(self) -> list[WorkerMessage] | None:
         """Ends the exchange, or gives None after a moment if it is not over yet."""
 
     def stop(self) -> None: ...
@@ -37,7 +37,7 @@ class InlineWorker:
     def send(self, jobs: list[Job]) -> None:
         self._jobs = jobs
 
-    def receive(self) -> list[Event]:
+    def receive(self) -> list[WorkerMessage]:
         return self._player.exchange(self._jobs)
 
     def stop(self) -> None:
@@ -72,11 +72,11 @@ class ProcessWorker:
         with suppress(OSError):
             self._pipe.send(jobs)
 
-    def receive(self) -> list[Event] | None:
+    def receive(self) -> list[WorkerMessage] | None:
         with suppress(EOFError, OSError):
             if self._pipe.poll(POLL):
-                events: list[Event] = self._pipe.recv()
-                return events
+                messages: list[WorkerMessage] = self._pipe.recv()
+                return messages
             if self._process.is_alive():
                 return None
         self._process.join(1)

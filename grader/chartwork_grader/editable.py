@@ -4,30 +4,32 @@ import tomllib
 from pathlib import Path
 from typing import TypeVar
 
+import webencodings
 from pydantic import BaseModel, ValidationError
 
 from chartwork_ehr.dispatch import explain
 
 Model = TypeVar("Model", bound=BaseModel)
 LARGEST_FILE = 100_000
-_NOT_TEXT = "It is not UTF-8 or UTF-16 text."
+_NOT_TEXT = "It is not UTF-8 or UTF-16 text. Save it as UTF-8."
 
 
 def read_text(file: Path, most_bytes: int = LARGEST_FILE) -> str:
-    """Raises `ValueError`, naming the file and the cause."""
+    """UTF-8, or UTF-16 with a byte-order mark. Raises `ValueError`, naming the file and the cause."""
     try:
         with file.open("rb") as opened:
             content = opened.read(most_bytes + 1)
-        if len(content) <= most_bytes:
-            text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-            if "\0" not in text:
-                return text
-        cause = f"It is larger than {most_bytes:,} bytes." if len(content) > most_bytes else _NOT_TEXT
-    except UnicodeDecodeError:
-        cause = _NOT_TEXT
     except OSError as error:
-        cause = f"{error.strerror}."
-    raise ValueError(f"{file}: {cause}")
+        raise ValueError(f"{file}: {error.strerror}.") from None
+    if len(content) > most_bytes:
+        raise ValueError(f"{file}: It is larger than {most_bytes:,} bytes.")
+    try:
+        text: str = webencodings.decode(content, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError:
+        raise ValueError(f"{file}: {_NOT_TEXT}") from None
+    if "\0" in text:
+        raise ValueError(f"{file}: {_NOT_TEXT}")
+    return text
 
 
 def read_toml(file: Path, model: type[Model]) -> Model:

@@ -46,6 +46,8 @@ def test_act_observes_and_steps_from_a_shell(owner, tmp_path):
     shown = invoke("act", episode["agent_url"], "--screenshots", tmp_path).output
     assert "The work:" in shown and '"name":"dispense"' in shown and "[ref=" in shown and "Actions left: 120" in shown
     assert Path(re.search("Screenshot: (.*)", shown)[1]).read_bytes().startswith(b"\x89PNG")
+    typed_in_latin_1 = b'{"type": "type", "text": "Zo\xeb"}'.decode(errors="surrogateescape")
+    assert "not UTF-8" in invoke("act", episode["agent_url"], typed_in_latin_1).output
     assert "not valid JSON" in invoke("act", episode["agent_url"], "{oops").output
     for action in recorded(TASK, "api", 5)[0]:
         shown = invoke("act", episode["agent_url"], json.dumps(action), "--screenshots", tmp_path).output

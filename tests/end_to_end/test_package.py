@@ -5,6 +5,10 @@ import sysconfig
 import zipfile
 from pathlib import Path
 
+import pytest
+
+from cua_harness.cli import main
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -27,7 +31,18 @@ def test_the_wheel_alone_runs_beside_a_users_own_tasks_grader_and_webapp(tmp_pat
     assert {file.relative_to(ROOT) for file in ROOT.glob("cua_harness/integrations/exports/templates/**/*.*")} <= ours
 
 
-def test_help_loads_nothing_heavy():
-    script = "import sys, cua_harness.cli; print(*{name.split('.')[0] for name in sys.modules})"
+@pytest.mark.parametrize("arguments", [["--help"], ["act", "--help"]], ids=" ".join)
+def test_help_and_act_load_nothing_heavy(arguments):
+    script = (
+        f"import sys; from cua_harness.cli import main; main({arguments}, standalone_mode=False); "
+        "print(*{name.split('.')[0] for name in sys.modules})"
+    )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "click" in loaded and not {"flask", "sqlalchemy", "playwright", "pydantic", "fhir"} & set(loaded)
+
+
+@pytest.mark.parametrize("name", main.commands)
+def test_a_command_is_listed_by_its_own_name_and_first_sentence(name):
+    listed = main.commands[name]
+    command = listed.load()
+    assert (command.name, command.get_short_help_str(200)) == (name, listed.help)

@@ -23,7 +23,7 @@ from chartwork_grader.runs import RunFolder
 from chartwork_grader.safety import RULES
 from cua_harness import authoring
 from cua_harness.agents.scripted import AGENTS
-from cua_harness.cli import main
+from cua_harness.cli import LazyCommand, main
 from cua_harness.gym import ChartworkEnv
 from cua_harness.integrations.inspect_eval import clinic
 from cua_harness.integrations.remote.http import create_app
@@ -45,7 +45,7 @@ def _commands(command, name):
         [flag for option in command.params if isinstance(option, click.Option) for flag in option.opts],
     )
     for word, inner in getattr(command, "commands", {}).items():
-        yield from _commands(inner, f"{name} {word}")
+        yield from _commands(inner.load() if isinstance(inner, LazyCommand) else inner, f"{name} {word}")
 
 
 def _python(name, thing):

@@ -32,7 +32,7 @@ def explain(error: ValidationError) -> Invalid:
     fields = {}
     for problem in error.errors()[:20]:
         words = _PLAIN_WORDS.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
-        where = ".".join(map(str, problem["loc"]))[:60].encode(errors="replace").decode()
+        where = ".".join(map(str, problem["loc"]))[:60]
         fields[where] = words if words.endswith("?") else words.rstrip(".") + "."
     return Invalid(fields.pop("", ""), **fields)
 

@@ -4,12 +4,17 @@ import json
 from typing import Any
 
 from chartwork_ehr.storage.shapes import Json
+from chartwork_ehr.unicode import well_formed
 from cua_harness.agents.chat import packing
 from cua_harness.agents.chat.history import Briefing
 from cua_harness.agents.chat.messages import Call
 from cua_harness.agents.functions import as_action
 from cua_harness.basics.credentials import redact
 from cua_harness.env import Env
+
+
+def as_written(name: str, arguments: object) -> str:
+    return well_formed(f"{name} {json.dumps(arguments, ensure_ascii=False)}")
 
 
 def function_call(env: Env, briefing: Briefing, name: str, given: Any, id: str | None) -> Call:
@@ -19,5 +24,4 @@ def function_call(env: Env, briefing: Briefing, name: str, given: Any, id: str |
     if arguments is None:
         name, start = redact(name)[:60], redact(str(given))[:200]
         return Call(f"{name} {start}", [f"The arguments of {name} are not a JSON object: {start}"], id)
-    written = f"{name} {json.dumps(arguments, ensure_ascii=False)}".encode(errors="replace").decode()
-    return Call(written, [as_action(env, name, arguments)], id, repaired=repaired or id is None)
+    return Call(as_written(name, arguments), [as_action(env, name, arguments)], id, repaired=repaired or id is None)

@@ -7,6 +7,7 @@ from math import ceil
 
 from PIL import Image
 
+from chartwork_ehr.unicode import well_formed
 from cua_harness.agents.chat.messages import Content, Message, Reply
 from cua_harness.protocol.coordinates import Size
 
@@ -18,7 +19,7 @@ _CUT = "\n[The rest is cut off, because it does not fit in your context. Ask for
 
 
 def of_text(text: str) -> int:
-    return ceil(len(text.encode(errors="replace")) / BYTES_IN_A_TOKEN)
+    return ceil(len(well_formed(text).encode()) / BYTES_IN_A_TOKEN)
 
 
 def of_json(value: object) -> int:
@@ -54,4 +55,4 @@ def clipped(text: str, most: int) -> str:
     if of_text(text) <= most:
         return text
     kept = max(0, most - of_text(_CUT)) * BYTES_IN_A_TOKEN
-    return text.encode(errors="replace")[:kept].decode(errors="ignore") + _CUT
+    return well_formed(text).encode()[:kept].decode(errors="ignore") + _CUT

@@ -22,7 +22,7 @@ _NO_CALL = {
 
 
 @dataclass
-class _Step:
+class _PlannedStep:
     act: Act
     calls: list[int]
     """The places in the reply of the calls that it is part of."""
@@ -53,23 +53,23 @@ def _keys_of(act: Act) -> str | None:
     return None
 
 
-def _steps_of(calls: list[Call], approve: bool) -> list[_Step]:
+def _steps_of(calls: list[Call], approve: bool) -> list[_PlannedStep]:
     """Key presses that follow each other are one step, because only some vendors' tools can send them as one."""
-    steps: list[_Step] = []
+    steps: list[_PlannedStep] = []
     for place, call in enumerate(calls):
         acts: list[Act] = [_DENIED] if call.confirmation is not None and not approve else call.acts
         for act in acts:
             earlier = _keys_of(steps[-1].act) if steps else None
             joined = as_text(f"{earlier} {keys}") if earlier and (keys := _keys_of(act)) else None
             if joined:
-                steps[-1] = _Step({"type": "key", "keys": joined}, [*steps[-1].calls, place])
+                steps[-1] = _PlannedStep({"type": "key", "keys": joined}, [*steps[-1].calls, place])
             else:
-                steps.append(_Step(act, [place]))
+                steps.append(_PlannedStep(act, [place]))
     # A turn is never free, or it could go on for ever.
-    return steps or [_Step({"type": "wait"}, [0])]
+    return steps or [_PlannedStep({"type": "wait"}, [0])]
 
 
-def _take(env: Env, step: _Step, calls: list[Call], approve: bool) -> Observation:
+def _take(env: Env, step: _PlannedStep, calls: list[Call], approve: bool) -> Observation:
     seen = env.forfeit(redact(step.act)) if isinstance(step.act, str) else env.step(step.act)
     for call in (calls[place] for place in step.calls):
         if call.repaired:
@@ -80,7 +80,7 @@ def _take(env: Env, step: _Step, calls: list[Call], approve: bool) -> Observatio
     return seen
 
 
-def _note(progress: _Progress, call: Call, step: _Step, seen: Observation) -> None:
+def _note(progress: _Progress, call: Call, step: _PlannedStep, seen: Observation) -> None:
     progress.steps += 1
     if not seen.error:
         progress.text, progress.outcome = call.remark or result_text(seen), "success"

@@ -4,13 +4,13 @@ They are read as the vendor sent them. pydantic-ai's common form refuses key nam
 samples accept, rounds scrolls, and splits one action into several.
 """
 
-import json
 from collections.abc import Callable
 from functools import partial
 
 from pydantic_ai.messages import ToolCallPart
 
 from chartwork_ehr.storage.shapes import Json
+from cua_harness.agents.chat.calls import as_written
 from cua_harness.agents.chat.messages import Act, Call
 from cua_harness.agents.chat.pointer import CLICKS, NOTCH, Point, Pointer, point_in
 from cua_harness.browser.keys import MAX_PRESSES, as_text
@@ -33,10 +33,6 @@ def _act(translate: Callable[[], Json]) -> Act:
         return f"That action cannot be carried out. {str(error)[:200]}"
 
 
-def _written(name: str, given: object) -> str:
-    return f"{name} {json.dumps(given, ensure_ascii=False)}".encode(errors="replace").decode()
-
-
 class NativeCalls:
     """One for each episode."""
 
@@ -53,17 +49,17 @@ class NativeCalls:
             name = given.pop("action", block["name"])
             remark = "The pointer is at ({}, {}).".format(*self._pointer.at) if name == "cursor_position" else ""
             act = _act(partial(self._anthropic, name, given))
-            return Call(_written(name, given), [act], id, remark=remark)
+            return Call(as_written(name, given), [act], id, remark=remark)
         if item := details.get("computer_call"):
             actions = item.get("actions") or [item.get("action") or _LOOK]
             checks = item.get("pending_safety_checks") or []
             reasons = "; ".join(str(check.get("message") or check.get("code") or check.get("id")) for check in checks)
             acts = [_act(partial(self._openai, action)) for action in actions]
-            return Call(_written("computer", actions), acts, id, confirmation=reasons or None, needs_picture=True)
+            return Call(as_written("computer", actions), acts, id, confirmation=reasons or None, needs_picture=True)
         if call := details.get("gemini_call"):
             name, given = call["name"], call["args"]
             acts = [] if self._only_holds(name, given) else [_act(partial(self._google, name, given))]
-            return Call(_written(name, given), acts, id, confirmation=details.get("confirmation"))
+            return Call(as_written(name, given), acts, id, confirmation=details.get("confirmation"))
         return None
 
     def _anthropic(self, name: str, given: Json) -> Json:

@@ -19,6 +19,7 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
+from chartwork_ehr.unicode import well_formed
 from cua_harness.agents.chat import packing
 from cua_harness.agents.chat.calls import function_call
 from cua_harness.agents.chat.history import Briefing
@@ -41,11 +42,6 @@ def _trouble_in(response: ModelResponse) -> Trouble | None:
     """Some servers have reasons of their own, which pydantic-ai passes on only as they came."""
     as_it_came = str((response.provider_details or {}).get("finish_reason"))
     return _TROUBLES.get(response.finish_reason or as_it_came)
-
-
-def _whole(text: str) -> str:
-    """Half of a surrogate pair cannot be sent back."""
-    return text.encode(errors="replace").decode()
 
 
 class Wire:
@@ -76,7 +72,7 @@ class Wire:
         return UserPromptPart(parts)
 
     def reply(self, response: ModelResponse, briefing: Briefing) -> Reply:
-        text, calls = _whole(response.text or ""), []
+        text, calls = well_formed(response.text or ""), []
         for part in response.tool_calls:
             if self._setup.dialect:
                 # The server took the call out of the text.
@@ -105,7 +101,7 @@ class Wire:
             if isinstance(part, ToolCallPart):
                 part = replace(part, args=json.dumps(packing.unpack(part.args, {})[0] or {}))
             elif isinstance(part, TextPart | ThinkingPart):
-                part = replace(part, content=_whole(part.content))
+                part = replace(part, content=well_formed(part.content))
             parts.append(part)
         return replace(response, parts=parts)
 

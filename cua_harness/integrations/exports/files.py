@@ -9,6 +9,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from chartwork_ehr.unicode import well_formed
 from chartwork_grader.report.words import counted
 from chartwork_grader.stored import writing_whole
 from cua_harness.basics.errors import UsageError
@@ -22,7 +23,7 @@ def writing_lines(file: Path) -> Iterator[Callable[[str], int]]:
         writing_whole(file) as raw,
         gzip.GzipFile("", "wb", 6, raw, mtime=0) if file.suffix == ".gz" else nullcontext(raw) as out,
     ):
-        yield lambda line: out.write(line.encode(errors="replace") + b"\n")
+        yield lambda line: out.write(well_formed(line).encode() + b"\n")
 
 
 def beside(file: Path, ending: str) -> Path:
@@ -43,7 +44,7 @@ def _templates() -> Environment:
 
 
 def fill(template: str, **values: object) -> bytes:
-    return _templates().get_template(template).render(**values).encode(errors="replace")
+    return well_formed(_templates().get_template(template).render(**values)).encode()
 
 
 def require_empty(folder: Path) -> None:

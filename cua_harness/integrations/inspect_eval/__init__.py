@@ -1,6 +1,7 @@
 """The task `chartwork/clinic` for `inspect eval`. Inspect imports this whenever it starts, so it imports little."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from cua_harness.basics import extras
@@ -29,8 +30,6 @@ def _clinic(
     max_images: int | None = None,
 ) -> Task:
     """A clinic's daily work in a live EHR. The arguments are the options of `chartwork run`."""
-    from pathlib import Path
-
     from cua_harness.agents.chat.history import Budget
     from cua_harness.integrations.inspect_eval.parts import task_of
     from cua_harness.packs.selection import choose

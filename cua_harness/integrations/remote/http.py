@@ -144,7 +144,7 @@ def create_app(
             return
         if request.url_rule is None and "Authorization" not in request.headers:
             abort(404, "There is nothing here. Every page of an episode's EHR is under the address that opens it.")
-        given = request.headers.get("Authorization", "").encode(errors="replace")
+        given = request.headers.get("Authorization", "").encode()
         if not hmac.compare_digest(given, f"Bearer {token}".encode()):
             abort(401, "Send the server's token as Authorization: Bearer TOKEN.")
 

@@ -24,7 +24,7 @@ from cua_harness.episode.prompt import PROMPT_VERSION
 from cua_harness.integrations.remote.errors import Conflict
 from cua_harness.packs.loading import load_tasks
 from cua_harness.runner.plan import Plan, versions
-from cua_harness.runner.playing import Outcome, outcome_of, unplayed
+from cua_harness.runner.playing import PlayedEpisode, played_from, unplayed
 
 MOST_CASES = MOST_ATTEMPTS
 _LOST = "The server was killed while this episode was open."
@@ -87,11 +87,11 @@ class Attempt:
             return
         blank = self.blank.model_copy(update={"seconds": self.seconds, "error": fault and str(fault)})
         try:
-            outcome = outcome_of(episode, blank, graded=fault is None)
+            played = played_from(episode, blank, graded=fault is None)
         except Exception:
             self.keeper.count(self)
             raise
-        self.keeper.store(self, outcome)
+        self.keeper.store(self, played)
         self.is_stored = True
 
 
@@ -140,15 +140,15 @@ class Keeper:
             with self._changing():
                 self._number(attempt)
 
-    def store(self, attempt: Attempt, outcome: Outcome) -> None:
+    def store(self, attempt: Attempt, played: PlayedEpisode) -> None:
         """An earlier play of the case, which an error of ours cut short, is set aside."""
         with self._changing():
             if attempt.case in self._graded:
                 return
-            result = outcome.result.model_copy(update={"attempt": self._number(attempt)})
-            for digest, image in outcome.bases.items():
+            result = played.result.model_copy(update={"attempt": self._number(attempt)})
+            for digest, image in played.bases.items():
                 self.folder.keep_base(digest, image)
-            self.folder.episode(result.task, result.attempt).save(result, outcome.files)
+            self.folder.episode(result.task, result.attempt).save(result, played.files)
             if result.graded:
                 self._graded.add(attempt.case)
 

@@ -14,7 +14,7 @@ from chartwork_grader.stored import RunError
 from cua_harness.basics.errors import EnvironmentFault
 from cua_harness.env import Env
 from cua_harness.runner.plan import Plan, versions
-from cua_harness.runner.playing import outcome_of, unplayed
+from cua_harness.runner.playing import played_from, unplayed
 
 
 @contextmanager
@@ -33,9 +33,9 @@ def recording(plan: Plan, env: Env, out: Path) -> Iterator[Callable[[Environment
             blank = unplayed(plan, task, 1, str(fault) if fault else None)
             seconds = round(time.perf_counter() - started, 3)
             blank = blank.model_copy(update={"seed": plan.seed, "seconds": seconds})
-            outcome = outcome_of(env.episode, blank, graded=fault is None)
+            played = played_from(env.episode, blank, graded=fault is None)
             folder.keep_base(env.episode.case.base, env.episode.start.base_image)
-            stored.append(folder.episode(task.id, 1).save(outcome.result, outcome.files))
+            stored.append(folder.episode(task.id, 1).save(played.result, played.files))
             folder.seal()
             write_report(folder)
 

@@ -13,7 +13,7 @@ MOST_KEYS = 10_000
 
 
 @dataclass(slots=True)
-class _Entry:
+class _KeptReply:
     request: bytes | None = None
     """Its digest, once it has been carried out."""
     running: threading.Lock = field(default_factory=threading.Lock)
@@ -26,8 +26,8 @@ class Replies:
     def __init__(self, most_replies: int) -> None:
         self._most_replies = most_replies
         self._lock = threading.Lock()
-        self._entries: OrderedDict[str, _Entry] = OrderedDict()
-        self._with_reply: deque[_Entry] = deque()
+        self._entries: OrderedDict[str, _KeptReply] = OrderedDict()
+        self._with_reply: deque[_KeptReply] = deque()
 
     def once(self, key: str | None, request: bytes, work: Callable[[], Json]) -> Json:
         """Does the work, unless it has been done under this key. Work that raised an exception can be tried again.
@@ -38,7 +38,7 @@ class Replies:
             return work()
         digest = sha256(request).digest()
         with self._lock:
-            entry = self._entries.setdefault(key, _Entry())
+            entry = self._entries.setdefault(key, _KeptReply())
             if len(self._entries) > MOST_KEYS:
                 self._entries.popitem(last=False)
         with entry.running:

@@ -24,12 +24,12 @@ from cua_harness.packs.loading import Pack
 from cua_harness.packs.signatures import Signature, Signer
 from cua_harness.people.review.home import Home, Proposal
 from cua_harness.people.review.notes import Pile
-from cua_harness.people.site import PREFIX, Finish, Site, holder_of, new_token, posted
+from cua_harness.people.site import PREFIX, FinishForm, Site, holder_of, new_token, posted
 from cua_harness.people.sitting import Sitting
 from cua_harness.protocol.coordinates import VIEWPORT
 
 
-class _Answer(BaseModel):
+class _CriterionForm(BaseModel):
     criterion: str
     met: bool
 
@@ -89,7 +89,7 @@ class _Views:
         return self._show(token, "note", note=note, findings=findings, number=number, total=len(notes), scored=scored)
 
     def answer(self, token: str, key: str) -> Page:
-        reviewer, note, given = self._who(token), self._pile.note(key) or abort(404), posted(_Answer)
+        reviewer, note, given = self._who(token), self._pile.note(key) or abort(404), posted(_CriterionForm)
         if given.criterion not in {one.id for one in note.rubric.criteria}:
             abort(400, "The rubric has no such criterion.")
         self._pile.answer(reviewer, note, given.criterion, given.met)
@@ -148,7 +148,7 @@ class _Views:
         return self.site.take_inputs(token, self._try(token, id).sitting)
 
     def finish(self, token: str, id: str) -> Page:
-        trying, given, verdicts = self._try(token, id), posted(Finish), list[Verdict]()
+        trying, given, verdicts = self._try(token, id), posted(FinishForm), list[Verdict]()
         with self._lock:
             trying.sitting.finish(given.outcome, given.message, lambda done: verdicts.append(done.episode.grade()))
             self._drop_try(self._who(token))

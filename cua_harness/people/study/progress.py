@@ -20,7 +20,7 @@ from chartwork_grader.stored import RunError, pretty, read, read_lines, write_wh
 from cua_harness.episode.instance import TaskInstance
 from cua_harness.people.sitting import Finished, Sitting
 from cua_harness.people.study.plan import FORMAT, PRIVATE, Participant, Slot, StudyPlan
-from cua_harness.runner.playing import outcome_of
+from cua_harness.runner.playing import played_from
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
 
@@ -143,11 +143,11 @@ class Study:
         if not slot.attempt:
             return self._flag(participant, "practised").touch()
         about = dict(self.run.listing[slot.task]) | dict(slot) | {"participant": participant.id, "mode": HUMAN}
-        outcome = outcome_of(
+        played = played_from(
             finished.episode, Result.model_validate(about | {"status": "error", "seconds": finished.seconds})
         )
         with self._storing:
-            self._episode(slot).save(outcome.result, outcome.files)
+            self._episode(slot).save(played.result, played.files)
         return None
 
     def finish(self, participant: Participant, position: int, outcome: Claim, message: str) -> None:

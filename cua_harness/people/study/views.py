@@ -3,7 +3,7 @@
 from flask import abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue as Page
 
-from cua_harness.people.site import PREFIX, Finish, Site, holder_of, posted
+from cua_harness.people.site import PREFIX, FinishForm, Site, holder_of, posted
 from cua_harness.people.sitting import Sitting
 from cua_harness.people.study.designing import minutes
 from cua_harness.people.study.plan import Participant
@@ -69,7 +69,7 @@ class _Views:
         return self.site.take_inputs(token, self._study.sitting(self._who(token), position) or abort(409))
 
     def finish(self, token: str, position: int) -> Page:
-        who, given = self._who(token), posted(Finish)
+        who, given = self._who(token), posted(FinishForm)
         self._study.finish(who, position, given.outcome, given.message)
         return redirect(link_of(who), 303)
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from chartwork_ehr.unicode import well_formed
 from chartwork_grader.chain import chained
 from chartwork_grader.metrics import Summary
 from chartwork_grader.metrics.comparison import Entry, Tolerance, compare
@@ -75,5 +76,5 @@ def check_up(folder: RunFolder, baseline: RunFolder | None, tolerance: Tolerance
         comment = _markdown([opening, "The difference is too long for a comment. The job's summary has it."])
     files = {"summary.md": _markdown([opening, *compared, *scores]), "comment.md": f"{MARK}\n{comment}"}
     kept = {"baseline/run.json": pretty(entry.run), "baseline/results.jsonl": chained(entry.results)}
-    made = {name: text.encode(errors="replace") for name, text in files.items()}
+    made = {name: well_formed(text).encode() for name, text in files.items()}
     return Checkup(failures, made | ({} if summary.incomplete else kept) | _badge(summary, bool(failures)))

@@ -5,6 +5,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from chartwork_ehr.unicode import well_formed
 from chartwork_grader.report import words
 
 
@@ -28,4 +29,4 @@ def _templates() -> Environment:
 
 
 def render(template: str, **values: object) -> bytes:
-    return _templates().get_template(template).render(**values).encode(errors="replace")
+    return well_formed(_templates().get_template(template).render(**values)).encode()

@@ -1,9 +1,9 @@
 """What colleagues write to a desk, and how a reference reads it."""
 
-import re
 from datetime import date
 from random import Random
-from string import Formatter
+
+from parse import parse
 
 from chartwork_ehr.messages.queries import ListMessages, MessageRow
 from cua_harness.authoring import Desk
@@ -21,10 +21,8 @@ class Wording:
 
     def read(self, text: str) -> dict[str, str] | None:
         for template in self.templates:
-            parts = Formatter().parse(template)
-            pattern = "".join(re.escape(words) + (f"(?P<{name}>.+?)" if name else "") for words, name, _, _ in parts)
-            if found := re.fullmatch(pattern, text):
-                return found.groupdict()
+            if found := parse(template, text, case_sensitive=True):
+                return dict(found.named)
         return None
 
 

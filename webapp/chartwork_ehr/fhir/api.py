@@ -23,6 +23,7 @@ from chartwork_ehr.fhir.translations import CREATES, UPDATES
 from chartwork_ehr.operations import Query
 from chartwork_ehr.staff import signin
 from chartwork_ehr.storage.shapes import Json
+from chartwork_ehr.unicode import well_formed
 from chartwork_ehr.web.auth import DATABASE
 
 BASE = "/fhir"
@@ -60,8 +61,7 @@ def _send(resource: Json, status: int = 200) -> Response:
 
 
 def _outcome(status: int, message: str) -> Response:
-    words = message.encode(errors="replace").decode()
-    issue = {"severity": "error", "code": _ISSUES.get(status, "invalid"), "diagnostics": words}
+    issue = {"severity": "error", "code": _ISSUES.get(status, "invalid"), "diagnostics": well_formed(message)}
     return _send({"resourceType": "OperationOutcome", "issue": [issue]}, status)
 
 

@@ -145,7 +145,7 @@ def check(resource: Json) -> None:
         words = str(error).replace("Value error, ", "").replace("..", ".")
         for theirs, ours in _PLAINER.items():
             words = re.sub(theirs, ours, words, flags=re.S)
-        raise Invalid(words.encode(errors="replace").decode()) from None
+        raise Invalid(words) from None
     except (ArithmeticError, AttributeError, ImportError, LookupError, TypeError, ValueError):
         # The library's validators trip over some wrong types, rather than report them.
         raise Invalid(f"Not valid FHIR: an element of this {type} has the wrong type.") from None

@@ -16,7 +16,7 @@ from chartwork_ehr.storage.transaction import Transaction
 
 
 def _digest(secret: str) -> str:
-    return sha256(secret.encode(errors="replace")).hexdigest()
+    return sha256(secret.encode()).hexdigest()
 
 
 @cache

@@ -19,7 +19,7 @@ auth = Blueprint("auth", __name__)
 
 
 def csrf_token() -> str:
-    return hmac.new(g.secret.encode(errors="replace"), b"csrf", "sha256").hexdigest()
+    return hmac.new(g.secret.encode(), b"csrf", "sha256").hexdigest()
 
 
 def go_to(path: str) -> Response:

@@ -8,7 +8,18 @@ from pathlib import Path
 
 import click
 
+from chartwork_ehr.web.server import Server, listen, url_of
+from cua_harness.agents.base import AgentChoice
+from cua_harness.basics import extras
 from cua_harness.cli import options, waiting
+from cua_harness.cli.scores import print_run
+from cua_harness.integrations.remote.http import create_app
+from cua_harness.integrations.remote.keeping import keeping
+from cua_harness.integrations.remote.leases import Leases
+from cua_harness.integrations.remote.recording import recording
+from cua_harness.protocol.coordinates import parse_coordinates
+from cua_harness.protocol.modes import parse_mode
+from cua_harness.runner import Plan
 
 _token = click.option("--token", envvar="CHARTWORK_TOKEN", help="Clients send it as a bearer token.")
 
@@ -48,12 +59,6 @@ def episodes(
     name: str | None,
 ) -> None:
     """Serve episodes over HTTP."""
-    from chartwork_ehr.web.server import Server
-    from cua_harness.cli.scores import print_run
-    from cua_harness.integrations.remote.http import create_app
-    from cua_harness.integrations.remote.keeping import keeping
-    from cua_harness.integrations.remote.leases import Leases
-
     name = name and name.strip()
     if bool(out) != bool(name):
         raise click.UsageError("Give --out and --name together: the run folder, and what to call the agent there.")
@@ -104,16 +109,8 @@ def mcp(
     token: str | None,
 ) -> None:
     """Serve one episode as an MCP server. The verdict goes to a run folder."""
-    from cua_harness.basics import extras
-
     extras.require("mcp")
-    from chartwork_ehr.web.server import listen, url_of
-    from cua_harness.agents.base import AgentChoice
     from cua_harness.integrations.remote.mcp import create_server, serve_http, serve_stdio
-    from cua_harness.integrations.remote.recording import recording
-    from cua_harness.protocol.coordinates import parse_coordinates
-    from cua_harness.protocol.modes import parse_mode
-    from cua_harness.runner import Plan
 
     space = parse_coordinates(coordinates)
     plan = Plan(AgentChoice(name), parse_mode(mode), seed, sign_in=sign_in, pack=pack, coordinates=space)
