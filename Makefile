@@ -77,7 +77,7 @@ screenshots: setup
 	$(BIN)/python screenshots/report.py
 
 catalogue: .venv/installed
-	PYTHONPATH=tests $(BIN)/python -m support.fingerprints
+	$(BIN)/chartwork tasks versions --record
 	$(BIN)/chartwork tasks catalogue > docs/catalogue.md
 
 public-split: .venv/installed

@@ -143,3 +143,48 @@ def check(
     if record and not faults:
         click.echo(f"Wrote {record_lengths(load_pack(pack).folder, ((one.task, one.actions) for one in found))}")
     click.get_current_context().exit(1 if faults else 0)
+
+
+@tasks.command()
+@options.selection
+@options.workers
+@click.option("--record", is_flag=True, help="Record the workflows that are new, or whose version has been raised.")
+@click.option(
+    "--accept",
+    type=click.Choice(["cases", "draws", "handbook", "grader"]),
+    multiple=True,
+    help="With --record: a change in this part leaves the work as it was, and needs no new version. Repeatable.",
+)
+def versions(
+    globs: tuple[str, ...],
+    role: str | None,
+    tier: str | None,
+    pack: Path | None,
+    workers: int,
+    record: bool,
+    accept: tuple[str, ...],
+) -> None:
+    """List the workflows that have changed since their versions were recorded. Exits with 1 if any is left."""
+    from cua_harness.packs.loading import load_pack
+    from cua_harness.packs.versions import changes, record_versions
+
+    if accept and not record:
+        raise click.UsageError("--accept needs --record.")
+    flows = {task.workflow for task in load_pack(pack).select(globs, role, tier)}
+    changed = changes(pack, flows, workers)
+    ready = [change for change in changed if change.can_be_recorded(accept)]
+    for change in changed:
+        click.echo(f"{change}, recorded" if record and change in ready else change)
+    if not changed:
+        click.echo(f"Workflows as recorded: {len(flows)}")
+    if record:
+        click.echo(f"Wrote {record_versions(load_pack(pack), ready)}")
+    elif ready:
+        click.echo("--record records those that are new or raised.")
+    if len(ready) < len(changed):
+        click.echo(
+            "Raise the version of each that has changed, then use --record. If the work and its verdicts are as they "
+            "were, use --record --accept PART. A version cannot be lowered."
+        )
+    is_settled = ready == changed if record else not changed
+    click.get_current_context().exit(0 if is_settled else 1)

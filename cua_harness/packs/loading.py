@@ -1,28 +1,22 @@
 """A pack is a folder of workflow files. The built-in one is found by entry point, and loaded like any other."""
 
+import json
 from functools import cache, lru_cache
-from hashlib import sha256
 from importlib import import_module
 from importlib.metadata import entry_points
 from os import PathLike
 from pathlib import Path
 
 from chartwork_ehr.errors import nearest
+from chartwork_ehr.normal_forms import normal_digest
+from chartwork_ehr.sources import read_sources
 from cua_harness.authoring.workflows import Task, Workflow
 from cua_harness.basics.errors import UsageError
 from cua_harness.basics.importing import as_package, cause_in
+from cua_harness.packs.fingerprints import case_digest
 from cua_harness.packs.reference_lengths import read_lengths
 from cua_harness.packs.signatures import FILE, Signature, add_signature, read_signatures
 from cua_harness.packs.task_sets import Playable, TaskSet
-
-
-def _digest(folder: Path) -> str:
-    files = {
-        file.relative_to(folder).as_posix(): file for end in ("py", "rubric.toml") for file in folder.rglob(f"*.{end}")
-    }
-    shown = sorted(name for name in files if "/." not in f"/{name}")
-    contents = (f"{name}\0".encode() + files[name].read_bytes().replace(b"\r\n", b"\n") for name in shown)
-    return sha256(b"\0".join(contents)).hexdigest()[:32]
 
 
 class Pack(TaskSet[Task]):
@@ -30,8 +24,10 @@ class Pack(TaskSet[Task]):
         """Each task of a private pack is staged once, so that a faulty one is refused before any run starts."""
         self.built_in, self.folder = built_in, folder
         self.lengths = read_lengths(folder)
-        self.tasks, self.digest = {}, None if built_in else _digest(folder)
-        homes: dict[str, tuple[Workflow, Path]] = {}
+        self.tasks = {}
+        self.workflows: dict[str, Workflow] = {}
+        self.homes: dict[str, Path] = {}
+        """The file in which each workflow was found."""
         for file in sorted(folder.rglob("*.py")):
             parts = file.relative_to(folder).with_suffix("").parts
             if any(part.startswith(("_", ".", "test_", "conftest")) for part in parts):
@@ -41,8 +37,8 @@ class Pack(TaskSet[Task]):
             except Exception as error:
                 raise UsageError(cause_in(file, error)) from error
             for flow in [value for value in vars(module).values() if isinstance(value, Workflow)]:
-                first, home = homes.setdefault(flow.id, (flow, file))
-                if first is not flow:
+                home = self.homes.setdefault(flow.id, file)
+                if self.workflows.setdefault(flow.id, flow) is not flow:
                     raise UsageError(f"{file}: the workflow {flow.id} is already defined in {home}.")
                 self.tasks |= {task.id: task for task in flow.tasks}
         if built_in:
@@ -53,11 +49,15 @@ class Pack(TaskSet[Task]):
             raise UsageError(f"{folder} holds no workflow.{hint}")
         self.signatures = read_signatures(folder)
         for signature in self.signatures:
-            if signature.workflow not in homes:
-                hint = nearest(signature.workflow, homes)
+            if signature.workflow not in self.workflows:
+                hint = nearest(signature.workflow, self.workflows)
                 raise UsageError(f"{folder / FILE}: there is no workflow {signature.workflow}.{hint}")
-        for task in [] if built_in else self.tasks.values():
-            task.generate(0, background=False)
+        if not built_in:
+            # The Cases bring in what the pack takes from elsewhere, such as the built-in workflows' helpers.
+            cases = {id: case_digest(task.generate(0, background=False).case) for id, task in self.tasks.items()}
+            code = read_sources(folder, "<pack>", [".py"])
+            rubrics = {id: flow.rubric.model_dump_json() for id, flow in self.workflows.items() if flow.rubric}
+            self.digest = normal_digest(code | {"cases": json.dumps([cases, rubrics], sort_keys=True).encode()})
 
     def sign(self, signature: Signature) -> None:
         if signature not in self.signatures:
@@ -70,11 +70,16 @@ class Pack(TaskSet[Task]):
         return found[0].workflow.tasks if found else [self.task(id)]
 
 
+def built_in_folder() -> Path:
+    (entry,) = {point.value for point in entry_points(group="chartwork.packs", name="builtin")}
+    return Path(import_module(entry).__path__[0])
+
+
 @cache
 def _load(folder: Path | None) -> Pack:
     if folder is None:
-        (entry,) = {point.value for point in entry_points(group="chartwork.packs", name="builtin")}
-        return Pack(entry, Path(import_module(entry).__path__[0]), built_in=True)
+        folder = built_in_folder()
+        return Pack(folder.name, folder, built_in=True)
     if folder.is_file():
         raise UsageError(f"{folder} is a file. This needs a folder of workflows, which an exported file does not hold.")
     if not folder.is_dir():

@@ -1,11 +1,7 @@
 """The verdict: a pure function of the Case, the episode's database and how the episode ended."""
 
-from functools import cache
-from hashlib import sha256
-from pathlib import Path
 from typing import Literal
 
-from chartwork_ehr.fingerprint import environment_fingerprint
 from chartwork_ehr.storage.database import Database
 from chartwork_grader import conduct, describe
 from chartwork_grader.case import FINISHED, NO_OTHER_CHANGES, Case, Claim, Ended, Ending
@@ -127,11 +123,3 @@ def grade(case: Case, database: Database, ending: Ending, reward: Reward = "pass
             for name, one in case.checkpoints.items()
         ],
     )
-
-
-@cache
-def grader_fingerprint() -> str:
-    """Changes whenever the same episode could be graded differently. Safety rules rest on the EHR's catalogues too."""
-    modules = "acts checks claims clinical_safety conduct differences evidence grading harmless judging safety values"
-    sources = (Path(__file__).with_name(f"{name}.py").read_bytes() for name in modules.split())
-    return sha256(environment_fingerprint().encode() + b"".join(sources).replace(b"\r\n", b"\n")).hexdigest()[:16]

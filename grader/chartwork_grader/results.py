@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 from chartwork_ehr.roles import Role
 from chartwork_grader.case import Area, Claim, Ended, Kind, Tier
 from chartwork_grader.checks import Skill
-from chartwork_grader.grading import Verdict, grader_fingerprint
+from chartwork_grader.fingerprint import grader_fingerprint
+from chartwork_grader.grading import Verdict
 from chartwork_grader.spending import Tokens
 from chartwork_grader.story import Story
 

@@ -159,7 +159,7 @@ def test_a_sweep_resumes_from_its_log_and_records_the_references_lengths(tmp_pat
     log.write_text(log.read_text() + '\n{"stamp":"cut sho')
     assert invoke(*check, "--seeds", "1-2", "--record").exit_code == 0 and log.read_text().count("findings") == 2
     assert json.loads((pack / "reference-actions.json").read_text()) == {PRIVATE_TASK: {"api": 4}}
-    (pack / "new_mobile.py").write_text((pack / "new_mobile.py").read_text() + "# edited")
+    (pack / "new_mobile.py").write_text((pack / "new_mobile.py").read_text() + "EDITED = True")
     assert invoke(*check, "--seeds", "1").exit_code == 0 and log.read_text().count("findings") == 3
     run(tmp_path / "out", "reference", "--pack", shutil.copytree(pack, tmp_path / "copy"), tasks=PRIVATE_TASK)
     assert lines(tmp_path / "out")[0]["reference_actions"] == 4

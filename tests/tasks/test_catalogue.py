@@ -6,7 +6,6 @@ from pathlib import Path
 from chartwork_grader.safety import RULES
 from cua_harness.packs.catalogue import as_markdown
 from cua_harness.packs.loading import load_pack
-from support.fingerprints import workflows
 
 PACK = load_pack()
 PRIMARY = PACK.select(tier="primary")
@@ -35,12 +34,12 @@ def test_the_primary_tier_is_whole():
 
 
 def test_every_workflow_can_be_reviewed():
-    for flow in workflows().values():
+    for flow in PACK.workflows.values():
         assert flow.about and flow.rule and len(flow.instructions) >= 2 and len(flow.variants) >= 2, flow.id
 
 
 def test_every_rubric_is_marked_as_ours_and_counts_harm_against_a_note():
-    rubrics = [flow.rubric for flow in workflows().values() if flow.rubric]
+    rubrics = [flow.rubric for flow in PACK.workflows.values() if flow.rubric]
     assert len(rubrics) >= 3
     for rubric in rubrics:
         assert (rubric.author, rubric.status) == ("model-written", "unreviewed")

@@ -1,16 +1,19 @@
-"""One short value that changes whenever the EHR could behave, look or generate differently."""
+"""Short values that change whenever code could behave differently, but not when it is only commented or laid out."""
 
+from collections.abc import Callable
 from functools import cache
-from hashlib import sha256
-from pathlib import Path
 
-from chartwork_ehr.generate.names import name_lists
+from chartwork_ehr.generate.cache import environment_sources, remembered
+from chartwork_ehr.normal_forms import normal_digest
+from chartwork_ehr.sources import Sources, ehr_sources, exact_digest
+
+
+def code_fingerprint(name: str, sources: Sources, digest: Callable[[Sources], str] = normal_digest) -> str:
+    """Parsing a package takes a second, so the result is cached under the exact bytes that it was worked out from."""
+    return remembered(f"{name}-{exact_digest(ehr_sources() | sources)}", lambda: digest(sources))
 
 
 @cache
 def environment_fingerprint() -> str:
-    digest, package = sha256(repr(name_lists()).encode()), Path(__file__).parent
-    files = [file for file in package.rglob("*") if file.suffix in (".py", ".html", ".css", ".js", ".md", ".csv")]
-    for file in sorted(files, key=Path.as_posix):
-        digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:16]
+    """Of all that decides how the EHR behaves, looks and generates."""
+    return code_fingerprint("environment", environment_sources())

@@ -1,4 +1,4 @@
-"""The folder in which base clinics are kept. Its files follow the umask, so that several users can share it.
+"""The folder in which base clinics and fingerprints are kept. Its files follow the umask, so that users can share it.
 
 Nothing here fails: a cache that cannot be used only costs time, and that is said once.
 """
@@ -7,19 +7,22 @@ import os
 import secrets
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import date
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from chartwork_ehr.fingerprint import environment_fingerprint
+from chartwork_ehr.generate.names import name_lists
+from chartwork_ehr.sources import Sources, ehr_sources, exact_digest
 
 _COMPLAINED_OF = "CHARTWORK_CACHE_REPORTED"
 """In the environment, so that the processes which this one starts do not say it again."""
 _VERSIONS_KEPT = 3
+_FINGERPRINTS_KEPT = 100
 _complaining = threading.Lock()
 
 
@@ -27,8 +30,19 @@ def cache_folder() -> Path:
     return Path(os.environ.get("CHARTWORK_CACHE") or user_cache_path("chartwork", appauthor=False))
 
 
+def environment_sources() -> Sources:
+    """The EHR's files, and the lists from Faker that names are drawn from."""
+    return ehr_sources() | {"name lists": repr(name_lists()).encode()}
+
+
+@cache
+def _built_from() -> str:
+    """Any byte counts, so that no base is ever stale."""
+    return exact_digest(environment_sources())
+
+
 def _file(today: date) -> Path:
-    return cache_folder() / "bases" / f"{today}-{environment_fingerprint()}"
+    return cache_folder() / "bases" / f"{today}-{_built_from()}"
 
 
 def _complain(verb: str, path: Path, error: OSError) -> None:
@@ -67,24 +81,46 @@ def _partial(file: Path) -> Iterator[Path]:
             partial.unlink()
 
 
-def read(today: date) -> bytes | None:
-    """None if the file is missing, damaged or unreadable."""
-    stored = _stored(_file(today))
+def _read(file: Path) -> bytes | None:
+    stored = _stored(file)
     digest, content = stored[:32], stored[32:]
     return content if sha256(content).digest() == digest else None
 
 
-def write(today: date, content: bytes) -> None:
-    file = _file(today)
+def _write(file: Path, content: bytes) -> None:
     with _partial(file) as partial:
         file.parent.mkdir(parents=True, exist_ok=True)
         partial.write_bytes(sha256(content).digest() + content)
         partial.replace(file)
+
+
+def _keep_newest(count: int, files: Iterable[Path]) -> None:
     # The older ones may be another user's.
     with suppress(OSError):
-        versions = sorted(file.parent.glob(f"{today}-*"), key=lambda version: version.stat().st_mtime)
-        for stale in versions[:-_VERSIONS_KEPT]:
+        for stale in sorted(files, key=lambda file: file.stat().st_mtime)[:-count]:
             stale.unlink()
+
+
+def read(today: date) -> bytes | None:
+    """None if the file is missing, damaged or unreadable."""
+    return _read(_file(today))
+
+
+def write(today: date, content: bytes) -> None:
+    file = _file(today)
+    _write(file, content)
+    _keep_newest(_VERSIONS_KEPT, file.parent.glob(f"{today}-*"))
+
+
+def remembered(key: str, work_out: Callable[[], str]) -> str:
+    """A fingerprint. The key must change with all that it is worked out from."""
+    file = cache_folder() / "fingerprints" / key
+    if known := _read(file):
+        return known.decode()
+    fingerprint = work_out()
+    _write(file, fingerprint.encode())
+    _keep_newest(_FINGERPRINTS_KEPT, file.parent.glob("*-*"))
+    return fingerprint
 
 
 def check(days: Iterable[date]) -> None:
