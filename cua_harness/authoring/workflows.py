@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import count
 from pathlib import Path
@@ -15,7 +15,6 @@ from pydantic import ValidationError
 from chartwork_ehr.dispatch import explain
 from chartwork_ehr.errors import nearest
 from chartwork_ehr.generate.clinic import Clinic
-from chartwork_ehr.handbook.queries import pages
 from chartwork_ehr.records import KINDS, Patient
 from chartwork_ehr.roles import EVERYONE, Role
 from chartwork_ehr.words import show
@@ -55,6 +54,8 @@ class Workflow:
     rule: str = ""
     source: str = ""
     held_out: bool = False
+    handbook: dict[str, str] = field(default_factory=dict)
+    """The pages that its pack adds, which the pack fills in as it loads."""
 
     def __post_init__(self) -> None:
         choices: list[tuple[str, str, Sequence[str]]] = [
@@ -63,7 +64,6 @@ class Workflow:
             ("tier", self.tier, get_args(Tier)),
         ]
         choices += [("kind", variant.kind, get_args(Kind)) for variant in self.variants.values()]
-        choices += [("handbook page", page, tuple(pages())) for page in self.policy]
         for what, value, known in choices:
             if value not in known:
                 raise UsageError(f"Workflow {self.name}: there is no {what} named {value!r}.{nearest(value, known)}")
@@ -225,6 +225,7 @@ class Task:
             "checkpoints": scene.checkpoints,
             "events": scene.events,
             "planted": scene.planted,
+            "handbook": flow.handbook,
         }
         return Scenario(Case.model_validate(self.listing() | given), clinic.base.image, self, scene)
 

@@ -32,6 +32,7 @@ class Episode:
         self.case = start.case
         self.limit = limit
         self.database = start.database()
+        self.database.added_pages = self.case.handbook
         self.ending = Ending()
         self.steps: list[Step] = []
         self.screenshots: dict[str, bytes] = {}

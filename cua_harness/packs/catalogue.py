@@ -57,7 +57,7 @@ def facts(pack: Pack, flow: Workflow) -> dict[str, str]:
         "Who": sentence_case(flow.role) + ", in the extended tier" * (flow.tier == "extended"),
         "What": flow.about,
         "Rule": flow.rule,
-        "Handbook": "; ".join(pages()[page].title for page in flow.policy),
+        "Handbook": "; ".join(pages(flow.handbook)[page].title for page in flow.policy),
         "Source": flow.source,
         "Review": f"Version {flow.version}. {_review(pack, flow)}",
     }

@@ -1,16 +1,20 @@
 """A pack is a folder of workflow files. The built-in one is found by entry point, and loaded like any other."""
 
+import sys
+from dataclasses import replace
 from functools import cache, lru_cache
 from hashlib import sha256
 from importlib import import_module
 from importlib.metadata import entry_points
 from os import PathLike
 from pathlib import Path
+from types import ModuleType
 
 from chartwork_ehr.errors import nearest
 from cua_harness.authoring.workflows import Task, Workflow
 from cua_harness.basics.errors import UsageError
 from cua_harness.basics.importing import as_package, cause_in
+from cua_harness.packs.handbook import check_policy, page_files, read_pages
 from cua_harness.packs.reference_lengths import read_lengths
 from cua_harness.packs.signatures import FILE, Signature, add_signature, read_signatures
 from cua_harness.packs.task_sets import Playable, TaskSet
@@ -20,9 +24,31 @@ def _digest(folder: Path) -> str:
     files = {
         file.relative_to(folder).as_posix(): file for end in ("py", "rubric.toml") for file in folder.rglob(f"*.{end}")
     }
+    files |= {file.relative_to(folder).as_posix(): file for file in page_files(folder)}
     shown = sorted(name for name in files if "/." not in f"/{name}")
     contents = (f"{name}\0".encode() + files[name].read_bytes().replace(b"\r\n", b"\n") for name in shown)
     return sha256(b"\0".join(contents)).hexdigest()[:32]
+
+
+def _import(name: str, file: Path) -> ModuleType:
+    try:
+        return import_module(name)
+    except Exception as error:
+        cause = cause_in(file, error)
+        if isinstance(error, ImportError) and (error.name or "").startswith("chartwork_tasks."):
+            cause += ". The built-in pack's helpers have moved. CHANGELOG.md says how to upgrade a copy made by --like."
+        raise UsageError(cause) from error
+
+
+def _declared_in(module: ModuleType) -> list[Workflow]:
+    """Its workflows, but for those that it has merely imported from the module that declares them."""
+    found = []
+    for flow in vars(module).values():
+        if isinstance(flow, Workflow):
+            home = sys.modules.get(flow.stage.__module__, module)
+            if home is module or not any(value is flow for value in vars(home).values()):
+                found.append(flow)
+    return found
 
 
 class Pack(TaskSet[Task]):
@@ -30,21 +56,20 @@ class Pack(TaskSet[Task]):
         """Each task of a private pack is staged once, so that a faulty one is refused before any run starts."""
         self.built_in, self.folder = built_in, folder
         self.lengths = read_lengths(folder)
+        handbook = read_pages(folder)
         self.tasks, self.digest = {}, None if built_in else _digest(folder)
         homes: dict[str, tuple[Workflow, Path]] = {}
         for file in sorted(folder.rglob("*.py")):
             parts = file.relative_to(folder).with_suffix("").parts
             if any(part.startswith(("_", ".", "test_", "conftest")) for part in parts):
                 continue
-            try:
-                module = import_module(".".join([package, *parts]))
-            except Exception as error:
-                raise UsageError(cause_in(file, error)) from error
-            for flow in [value for value in vars(module).values() if isinstance(value, Workflow)]:
+            for flow in _declared_in(_import(".".join([package, *parts]), file)):
                 first, home = homes.setdefault(flow.id, (flow, file))
                 if first is not flow:
                     raise UsageError(f"{file}: the workflow {flow.id} is already defined in {home}.")
-                self.tasks |= {task.id: task for task in flow.tasks}
+                in_pack = replace(flow, handbook=handbook) if handbook else flow
+                check_policy(in_pack, file)
+                self.tasks |= {task.id: task for task in in_pack.tasks}
         if built_in:
             # By workflow, whichever folder holds it, so that a seeded mix does not change when a file moves.
             self.tasks = dict(sorted(self.tasks.items(), key=lambda pair: pair[1].workflow.id))

@@ -63,7 +63,7 @@ class TaskSet(Generic[T]):
     lengths: dict[str, dict[str, float]]
     """The reference's actions, by task and mode."""
     digest: str | None = None
-    """Of an exported file, or of a private pack's workflows and rubrics."""
+    """Of an exported file, or of a private pack's workflows, rubrics and handbook pages."""
     is_export = False
 
     def task(self, id: str) -> T:

@@ -1,10 +1,11 @@
 """One generated task as plain data, and how an episode of it ended."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from chartwork_ehr.dispatch import explain
+from chartwork_ehr.handbook.page_files import check_added
 from chartwork_ehr.roles import Role
 from chartwork_ehr.storage.database import Rows
 from chartwork_ehr.storage.records import Row
@@ -17,6 +18,7 @@ Area = Literal["front_office", "clinical", "back_office", "operations"]
 Kind = Literal["act", "must_stop", "nothing_to_do"]
 Tier = Literal["primary", "extended"]
 Claim = Literal["done", "nothing_to_do", "stopped"]
+"""What a solution says of its work when it finishes."""
 Limit = Literal["action_limit", "turn_limit", "time_limit", "cost_limit", "context_limit"]
 Ended = Literal["finished", Limit, "no_action", "refusal", "output_limit", "bad_format", "abandoned", "agent_error"]
 
@@ -56,6 +58,8 @@ class Case(Data):
     checkpoints: dict[str, Checkpoint] = {}
     events: list[Event] = []
     planted: list[Planted] = []
+    handbook: Annotated[dict[str, str], AfterValidator(check_added)] = Field({}, exclude_if=lambda pages: not pages)
+    """The handbook pages that its pack adds, as Markdown by name."""
 
     @field_validator("rows")
     @classmethod

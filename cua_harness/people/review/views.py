@@ -107,7 +107,8 @@ class _Views:
     def workflow(self, token: str, id: str) -> Page:
         flow, seed = self._flow(token, id), min(max(request.args.get("seed", 0, int), 0), 10**9)
         examples = [(task, catalogue.example(task.generate(seed))) for task in flow.tasks]
-        about = {"facts": catalogue.facts(self._pack, flow), "handbook": [pages()[page] for page in flow.policy]}
+        handbook = [pages(flow.handbook)[page] for page in flow.policy]
+        about = {"facts": catalogue.facts(self._pack, flow), "handbook": handbook}
         return self._show(token, "workflow", flow=flow, seed=seed, examples=examples, kinds=catalogue.KINDS, **about)
 
     def sign(self, token: str, id: str) -> Page:

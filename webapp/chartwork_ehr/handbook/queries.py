@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 
@@ -5,6 +6,7 @@ from pydantic import Field
 
 from chartwork_ehr.errors import NotFound
 from chartwork_ehr.fields import Id, Search
+from chartwork_ehr.handbook.page_files import split_page
 from chartwork_ehr.operations import Query, View
 from chartwork_ehr.roles import EVERYONE, Actor
 from chartwork_ehr.storage.transaction import Transaction
@@ -20,15 +22,22 @@ class HandbookPage(Entry, frozen=True):
     markdown: str
 
 
+def _page(name: str, text: str) -> HandbookPage:
+    title, summary, rules = split_page(text)
+    return HandbookPage(page=name, title=title, summary=summary, markdown=rules)
+
+
 @cache
-def pages() -> dict[str, HandbookPage]:
-    """Each file has a title line, a one-paragraph summary and then the rules."""
-    found = []
-    for file in (files("chartwork_ehr.handbook") / "pages").iterdir():
-        title, summary, body = file.read_text(encoding="utf-8").split("\n\n", 2)
-        name = file.name.removesuffix(".md")
-        found.append(HandbookPage(page=name, title=title.removeprefix("# "), summary=summary, markdown=body))
-    return {page.page: page for page in sorted(found, key=lambda page: page.title)}
+def _built_in() -> dict[str, HandbookPage]:
+    folder = files("chartwork_ehr.handbook") / "pages"
+    texts = {file.name.removesuffix(".md"): file.read_text(encoding="utf-8") for file in folder.iterdir()}
+    return {name: _page(name, text) for name, text in texts.items()}
+
+
+def pages(added: Mapping[str, str] | None = None) -> dict[str, HandbookPage]:
+    """The built-in pages and those `added`, which are Markdown by name, in the order of their titles."""
+    found = _built_in() | {name: _page(name, text) for name, text in (added or {}).items()}
+    return dict(sorted(found.items(), key=lambda pair: pair[1].title))
 
 
 class Contents(View, frozen=True):
@@ -49,7 +58,8 @@ class SearchHandbook(Query[Contents]):
             heading = f"{page.title} {page.summary}".casefold()
             return sum(2 * (word in heading) + (word in page.markdown.casefold()) for word in words)
 
-        found = sorted((page for page in pages().values() if not words or score(page)), key=score, reverse=True)
+        known = pages(tx.added_pages)
+        found = sorted((page for page in known.values() if not words or score(page)), key=score, reverse=True)
         return Contents(pages=[Entry.model_validate(dict(page)) for page in found])
 
 
@@ -61,6 +71,7 @@ class ReadHandbook(Query[HandbookPage]):
     page: Id = Field(description="The page's name, as search_handbook gives it.")
 
     def run(self, tx: Transaction, actor: Actor) -> HandbookPage:
-        if self.page not in pages():
-            raise NotFound(f"The handbook has no page named {self.page!r}. Its pages are {', '.join(pages())}.")
-        return pages()[self.page]
+        known = pages(tx.added_pages)
+        if self.page not in known:
+            raise NotFound(f"The handbook has no page named {self.page!r}. Its pages are {', '.join(known)}.")
+        return known[self.page]

@@ -46,6 +46,8 @@ class Database:
         self._connection = _engine.connect()
         self._lock = threading.RLock()
         self.watcher: Watcher | None = None
+        self.added_pages: dict[str, str] = {}
+        """This clinic's own handbook pages, as Markdown by name. They are no part of the record or of its image."""
 
     @classmethod
     def empty(cls) -> Self:
@@ -104,7 +106,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
         with self._atomic():
-            yield Transaction(self._connection)
+            yield Transaction(self._connection, self.added_pages)
 
     def load(self, rows: Rows) -> None:
         """Puts records in place without logging them, replacing any that have the same id."""

@@ -81,8 +81,9 @@ def _parse(kind: type[Record], row: Stored) -> Record:
 
 
 class Transaction:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, added_pages: dict[str, str]) -> None:
         self.connection = connection
+        self.added_pages = added_pages
         self._raw = cast(sqlite3.Connection, connection.connection.driver_connection)
         self._fetched: dict[tuple[str, str], Any] = {}
         self.since: int | None = None

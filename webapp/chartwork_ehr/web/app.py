@@ -1,7 +1,7 @@
 """The Flask application. It holds no clinic: each request brings its database, so one app serves any number."""
 
 from datetime import timedelta
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from flask import Flask, g, make_response, redirect, render_template, request
@@ -103,9 +103,9 @@ def _may(name: str) -> bool:
     return g.actor.role in OPERATIONS[name].roles
 
 
-@cache
+@lru_cache(maxsize=256)
 def _markdown(text: str) -> Markup:
-    return Markup(MarkdownIt("commonmark", {"html": False}).enable("table").render(text))
+    return Markup(MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").render(text))
 
 
 @cache

@@ -92,7 +92,7 @@ def _without_answers(case: Case) -> Case:
     kept = case.model_dump(include={"version", "area", "role", "tier", "instruction", "account", "base", "team"})
     blank = {"task": "hidden", "workflow": "hidden", "seed": 0, "kind": "nothing_to_do"}
     checks = _behind_events(case) | {"(hidden)": Seen(any_of=["hidden"])}
-    return Case(**kept | blank, rows=case.rows, events=case.events, checks=checks)
+    return Case(**kept | blank, rows=case.rows, events=case.events, handbook=case.handbook, checks=checks)
 
 
 def _confirm(env: Env, served: TaskInstance) -> None:
