@@ -1,5 +1,7 @@
 """Starts a workflow in a private pack, as a copy of one that already passes the gate."""
 
+import ast
+import builtins
 import keyword
 import re
 from pathlib import Path
@@ -7,11 +9,10 @@ from pathlib import Path
 from cua_harness.authoring.workflows import Workflow
 from cua_harness.basics.errors import UsageError
 from cua_harness.packs import starter
+from cua_harness.packs.copying import standalone_copy
 
 
-def start_workflow(name: str, pack: Path, like: Workflow | None = None) -> list[Path]:
-    """Gives the files that it wrote: the workflow's, and its rubric's if it has one."""
-    like = like or starter.new_mobile
+def _check_name(name: str, like: Workflow, source: str) -> None:
     if (
         not re.fullmatch("[a-z][a-z0-9_]{0,59}", name)
         or keyword.iskeyword(name)
@@ -21,18 +22,28 @@ def start_workflow(name: str, pack: Path, like: Workflow | None = None) -> list[
             f"{name!r} cannot name a workflow. Use up to 60 lower-case letters, digits and underscores, such as "
             "change_address, that are no Python keyword and do not start with test_ or conftest."
         )
-    if name != like.name and name in like.stage.__globals__:
+    used = {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
+    if name != like.name and (name in like.stage.__globals__ or name in used & vars(builtins).keys()):
         raise UsageError(f"The file already uses the name {name} for something else. Choose another.")
-    source = like.file.read_text(encoding="utf-8").replace(f"\ndef {like.name}(", f"\ndef {name}(")
-    texts = {pack / f"{name}.py": re.sub(r"version=\d+,\n( +held_out=True,\n)?", "version=1,\n", source)}
-    if like.rubric:
-        texts[pack / f"{name}.rubric.toml"] = like.rubric_file.read_text(encoding="utf-8")
-    if taken := [file for file in texts if file.exists()]:
-        raise UsageError(f"{taken[0]} already exists.")
+
+
+def start_workflow(name: str, pack: Path, like: Workflow | None = None) -> list[Path]:
+    """Gives the files that it wrote: the workflow's, its rubric's if it has one, and the helpers that it needs."""
+    original = like or starter.new_mobile
+    source = original.file.read_text(encoding="utf-8")
+    _check_name(name, original, source)
+    own = Path(f"{name}.py")
+    texts = standalone_copy(like, name) if like else {own: source}
+    renamed = texts[own].replace(f"\ndef {original.name}(", f"\ndef {name}(")
+    texts[own] = re.sub(r"(?m)^    version=\d+,$", "    version=1,", renamed).replace("\n    held_out=True,\n", "\n")
+    # A module and a folder of one name would hide each other.
+    claimed = {pack / f"{file.parts[0].removesuffix('.py')}{end}" for file in texts for end in ("", ".py")}
     try:
-        pack.mkdir(parents=True, exist_ok=True)
+        if taken := sorted(path for path in claimed if path.exists()):
+            raise UsageError(f"{taken[0]} already exists.")
         for file, text in texts.items():
-            file.write_text(text, encoding="utf-8")
+            (pack / file).parent.mkdir(parents=True, exist_ok=True)
+            (pack / file).write_text(text, encoding="utf-8")
     except OSError as error:
         raise UsageError(f"Cannot write in {pack}: {error.strerror}.") from None
-    return list(texts)
+    return [pack / file for file in texts]

@@ -1,7 +1,6 @@
 import pytest
 
 from cua_harness.packs.loading import load_pack
-from cua_harness.packs.scaffold import start_workflow
 from support.fingerprints import fingerprint, recorded, workflows
 
 
@@ -24,8 +23,8 @@ def test_a_changed_generator_or_check_has_a_new_version():
 )
 def test_what_a_fingerprint_follows(tmp_path, old, new, changes):
     like = workflows()["clinical.dispense"]
-    (file,) = start_workflow("dispense", tmp_path, like)
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
+    source = like.file.read_text()
+    assert old in source
+    (tmp_path / "dispense.py").write_text(source.replace(old, new))
     copy = load_pack(tmp_path).twins("dispense")[0].workflow
     assert (fingerprint(copy) != fingerprint(like)) == changes
