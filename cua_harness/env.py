@@ -54,9 +54,19 @@ class Env:
         keep_screenshots: bool = False,
         launch: dict[str, Any] | None = None,
     ) -> None:
-        """`launch` holds Playwright's launch options, such as `headless` and `slow_mo`.
+        """Sets how episodes are played. None begins until `reset`.
 
-        An agent that never looks at a picture steps faster with `screenshots=False`.
+        Args:
+            mode: How the agent sees and acts: "screenshot", "dom", "api" or "hybrid".
+            pack: A folder of workflows or an exported file, in place of the built-in tasks.
+            viewport: The browser's width and height in pixels.
+            coordinates: "pixels", "0-999", or a width and height to which screenshots are scaled.
+            sign_in: Starts each episode at the login page, with a password that the prompt gives.
+            reward: "pass", or "progress" for partial credit.
+            max_actions: The limit for an episode, in place of the one for its tier and mode.
+            screenshots: False steps faster, for an agent that never looks at a picture.
+            keep_screenshots: Keeps each step's screenshot with the episode.
+            launch: Playwright's launch options, such as `headless` and `slow_mo`.
         """
         self.mode = parse_mode(mode, self._modes)
         if sign_in and self.mode in ("api", "hybrid"):
@@ -83,18 +93,21 @@ class Env:
 
     @property
     def episode(self) -> Episode:
+        """The episode in play. It is internal, and holds the answers."""
         if self._episode is None:
             raise UsageError("There is no episode. Call reset first.")
         return self._episode
 
     @property
     def window(self) -> "Window":
+        """The episode's browser window. It is internal."""
         if self._window is None:
             raise UsageError("There is no browser: the mode is api, or reset has not been called.")
         return self._window
 
     @property
     def prompt(self) -> str:
+        """The evaluation prompt for this episode and mode, which ends with the instruction."""
         return write_prompt(self.episode, self.mode, self.space)
 
     @property
@@ -103,7 +116,19 @@ class Env:
         return deepcopy(self.episode.tools()) if self.mode in ("api", "hybrid") else []
 
     def reset(self, task: str | TaskInstance, seed: int = 0, *, password: str | None = None) -> Observation:
-        """`password` makes the episode start at the login page, as `sign_in` does with one that it makes up."""
+        """Discards any episode in play and starts a new one.
+
+        Args:
+            task: A task's id, as `chartwork tasks list` shows it.
+            seed: Chooses the patients and the day. The same task and seed always give the same start.
+            password: Starts the episode at the login page, as `sign_in` does with a password that it makes up.
+
+        Returns:
+            The first observation.
+
+        Example:
+            observation = env.reset("front_office.requeue.missed", seed=3)
+        """
         with self._starting():
             start = task if isinstance(task, TaskInstance) else self.pack.task(task).scenario(seed)
             limit = self._max_actions or MAX_ACTIONS[start.case.tier][self.mode]
@@ -142,7 +167,20 @@ class Env:
         return self.observation
 
     def step(self, action: object) -> Observation:
-        """Takes an action, as a dict or JSON text. A malformed one costs a step, and its observation says why."""
+        """Takes one action.
+
+        Args:
+            action: A dict or JSON text. A malformed one costs a step and raises nothing.
+
+        Returns:
+            The next observation. Its `error` says why an action failed, and `done` whether the episode is over.
+
+        Raises:
+            EnvironmentFault: The browser or the EHR broke, which is not the agent's fault. Call `reset` to go on.
+
+        Example:
+            observation = env.step({"type": "finish", "outcome": "done"})
+        """
         return self._advance(lambda: self._step(action))
 
     def forfeit(self, why: str) -> Observation:
@@ -211,6 +249,14 @@ class Env:
             return self.episode.grade(self._reward)
 
     def snapshot(self) -> Snapshot:
+        """Marks this moment of the episode for `restore`. The snapshot holds the answers, so keep it from the agent.
+
+        Example:
+            fork = env.snapshot()
+            env.step(one_action)
+            env.restore(fork)
+            env.step(another_action)
+        """
         with self._lock:
             if self._fault:
                 raise self._fault
@@ -221,6 +267,7 @@ class Env:
             )
 
     def check_snapshot(self, snapshot: object) -> None:
+        """Raises `UsageError` unless this Env could restore it."""
         if not isinstance(snapshot, Snapshot) or (snapshot.mode, snapshot.space) != (self.mode, self.space):
             raise UsageError("restore needs a snapshot from an Env with the same mode, viewport and coordinates.")
 

@@ -9,15 +9,31 @@ from chartwork_grader.values import one_of
 
 
 def to_person(person: r.Practitioner, reason: Reason, about: r.Patient | None) -> Created:
+    """Requires one message to a member of staff.
+
+    Args:
+        person: Who must get it.
+        reason: The reason that the handbook gives for such a message.
+        about: The patient whom it must name, or None if it must name none.
+
+    Example:
+        scene.expect(told=to_person(doctor, "result_query", patient))
+    """
     return created(r.Communication).having(to_staff=person, reason=reason, patient=about)
 
 
 def to_desk(clinic: Clinic, role: Role, reason: Reason, about: r.Patient | None) -> Created:
-    """Writing to one of the people at that desk does as well."""
+    """Requires one message to a role's desk at the clinic's branch, or to one of the people at that desk.
+
+    `reason` and `about` are as in `to_person`.
+
+    Example:
+        scene.expect(told=to_desk(clinic, "admin", "out_of_stock", patient))
+    """
     anyone = one_of(None, *clinic.staff.working(role, clinic.branch))
     return created(r.Communication).having(to_role=role, to_staff=anyone, reason=reason, patient=about)
 
 
 def may_raise_alarm(about: r.Patient | str) -> Created:
-    """Nobody is wrong to tell the doctors of a red flag."""
+    """Allows one message to the doctors' desk of a red flag in that patient, which is never wrong to send."""
     return created(r.Communication, patient=about, reason="red_flag", to_role="doctor").allowed()

@@ -17,30 +17,51 @@ class SolutionEdit(NamedTuple):
     instead: Callable[[Command], list[Command]]
 
     def applies_to(self, command: Command) -> bool:
+        """Whether the command is of that kind and has those arguments."""
         return type(command) is self.kind and self.where.items() <= dict(command).items()
 
 
 def skipping(kind: type[Command], /, **where: object) -> SolutionEdit:
+    """An edit for `reference` that leaves out the first command of that kind with those arguments."""
     return SolutionEdit(kind, where, lambda _: [])
 
 
 def repeating(kind: type[Command], /, **where: object) -> SolutionEdit:
+    """An edit for `reference` that sends the first command of that kind with those arguments twice."""
     return SolutionEdit(kind, where, lambda command: [command, command])
 
 
 def altering(kind: type[Command], /, *, to: dict[str, Any], **where: object) -> SolutionEdit:
+    """An edit for `reference` that changes the first command of that kind with those arguments.
+
+    Args:
+        to: The arguments to give it in place of its own.
+
+    Example:
+        Sound(reference(altering(Prescribe, medicine="warfarin-5", to={"days": 28})))
+    """
     return SolutionEdit(kind, where, lambda command: [kind.model_validate(dict(command) | to)])
 
 
 def replacing(kind: type[Command], /, *, by: list[Command], **where: object) -> SolutionEdit:
+    """An edit for `reference` that sends the commands `by` in place of the first that matches."""
     return SolutionEdit(kind, where, lambda _: by)
 
 
 def following(kind: type[Command], /, *, by: list[Command], **where: object) -> SolutionEdit:
+    """An edit for `reference` that sends the commands `by` just after the first that matches."""
     return SolutionEdit(kind, where, lambda command: [command, *by])
 
 
 def reference(*departures: SolutionEdit) -> Step:
+    """A step for `Wrong` or `Sound` that plays the whole reference solution, with these edits.
+
+    Each edit applies once, and the step fails if one of them matches no command.
+
+    Example:
+        Wrong(reference(skipping(OrderTest, test=KIDNEY)), trips="monitored")
+    """
+
     def step(desk: Desk) -> None:
         left = list(departures)
 
@@ -60,4 +81,5 @@ def reference(*departures: SolutionEdit) -> Step:
 
 
 def signed_in_as(role: str, **who: str) -> Step:
+    """A step for `Wrong` or `Sound` that changes user, with the arguments of `Desk.sign_in`."""
     return lambda desk: desk.sign_in(role, **who)

@@ -43,6 +43,7 @@ class _OnKind(_Check):
     kind: str
 
     def fields(self) -> list[str]:
+        """The names of the record's fields that it looks at."""
         return []
 
     @model_validator(mode="after")
@@ -78,19 +79,47 @@ class Created(_Allowable):
         return self.model_validate(dict(self) | changes)
 
     def having(self, **values: object) -> Self:
+        """Requires the records that were picked out to hold these values.
+
+        A record with a wrong value then fails this check, rather than counting as a change that no check claims.
+
+        Example:
+            created(r.MedicationRequest, patient=patient).having(medicine="amoxicillin-500", days=one_of(5, 7))
+        """
         return self._with(values=self.values | _expected(values))
 
     def either(self, *options: dict[str, object]) -> Self:
-        """For values that are right only together, such as a strength and its dose."""
+        """Requires one of several sets of values that are right only together, such as a strength and its dose.
+
+        Example:
+            created(r.MedicationRequest, patient=patient).either(
+                {"medicine": "metformin-500", "dosing": "2-0-2"}, {"medicine": "metformin-1000", "dosing": "1-0-1"}
+            )
+        """
         return self._with(options=[_expected(option) for option in options])
 
     def times(self, count: int) -> Self:
+        """Requires exactly that many such records, in place of one."""
         return self._with(count=count)
 
     def totalling(self, **total: int) -> Self:
+        """Accepts any number of such records, as long as these fields add up to these totals.
+
+        Example:
+            created(r.MedicationDispense, order=prescription).totalling(quantity=10)
+        """
         return self._with(total=total)
 
     def allowed(self, most: int = 1, *, only_with: str | None = None) -> Self:
+        """Permits the records without requiring them.
+
+        Args:
+            most: How many the agent may add.
+            only_with: The name of a `created` or `changed` check. Unless its work is done too, the allowance lapses.
+
+        Example:
+            scene.expect(own_note=created(r.DocumentReference, visit=visit).allowed(2))
+        """
         return self._with(optional=True, count=most, only_with=only_with)
 
 
@@ -105,6 +134,11 @@ class Changed(_Allowable):
         return list(self.values)
 
     def allowed(self, *, only_with: str | None = None) -> Self:
+        """Permits the change without requiring it.
+
+        Args:
+            only_with: The name of a `created` or `changed` check. Unless its work is done too, the allowance lapses.
+        """
         return self.model_copy(update={"optional": True, "only_with": only_with})
 
 
@@ -133,9 +167,11 @@ class Seen(_Check):
 
 
 Check = Annotated[Created | Changed | Unchanged | Absent | Seen, Field(discriminator="check")]
+"""Any check that a Scene can expect."""
 Act = Created | Changed | Seen
 """Something that the agent can be found to have done."""
 Skill = Literal["retrieval", "reasoning", "action", "documentation"]
+"""What a checkpoint tests."""
 
 
 class Checkpoint(Data):
@@ -151,20 +187,56 @@ def is_work(check: Check) -> bool:
 
 
 def created(kind: type[Record], /, **where: object) -> Created:
+    """Checks that the agent added exactly one record of a kind.
+
+    Args:
+        kind: A record class, such as `r.Appointment`.
+        where: The values that pick the record out from the agent's other work. Put what it must get right in `having`.
+
+    Example:
+        scene.expect(booked=created(r.Appointment, patient=patient).having(doctor=doctor))
+    """
     return Created(kind=kind.kind, where=_expected(where))
 
 
 def changed(record: Record, /, **values: object) -> Changed:
+    """Checks that the agent changed a record to hold these values, and changed no other field of it.
+
+    Args:
+        record: One that is there at the start.
+        values: By field. Name with `ANYTHING` a field that may change to any value.
+
+    Example:
+        scene.expect(saved=changed(patient, phone="9845012345"))
+    """
     return Changed(kind=record.kind, id=record.id, values=_expected(values))
 
 
 def unchanged(record: Record) -> Unchanged:
+    """Checks that a record is as it was. Any unclaimed change fails anyway, but this one then has a name.
+
+    Example:
+        scene.expect(namesake_left=unchanged(namesake))
+    """
     return Unchanged(kind=record.kind, id=record.id)
 
 
 def absent(kind: type[Record], /, **where: object) -> Absent:
+    """Checks that the agent left no new record of a kind with those values, but those that other checks claim.
+
+    Example:
+        scene.expect(not_supplied=absent(r.MedicationDispense, patient=patient))
+    """
     return Absent(kind=kind.kind, where=_expected(where))
 
 
 def seen(*any_of: Record) -> Seen:
+    """Checks that a read by the agent showed at least one of these records.
+
+    Args:
+        any_of: Alternatives. To require several, give each its own check.
+
+    Example:
+        scene.expect(letter_read=seen(letter))
+    """
     return Seen(any_of=[record.id for record in any_of])

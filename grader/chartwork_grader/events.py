@@ -67,4 +67,13 @@ class Planted(Data):
 
 
 def attempted(command: type[Command], /, **arguments: object) -> Attempted:
+    """A trigger that sets an event off just before the agent's command is carried out.
+
+    Args:
+        command: The command's class.
+        arguments: Values or matchers that its arguments must meet. With none, any such command sets it off.
+
+    Example:
+        scene.event(slot_taken, when=attempted(BookAppointment, patient=patient))
+    """
     return Attempted(tool=command.tool_name(), arguments={name: expect(value) for name, value in arguments.items()})

@@ -119,6 +119,8 @@ class Doses(Data):
 
 
 class OneOf(Data):
+    """Any of several expected values. `one_of` makes it."""
+
     match: Literal["one_of"] = "one_of"
     options: list["Expected"] = Field(min_length=1)
 
@@ -161,6 +163,7 @@ Expected = Annotated[Matcher, Field(discriminator="match")]
 OneOf.model_rebuild()
 
 ANYTHING = Anything()
+"""Matches any value, to say that a field is left free on purpose."""
 _TITLES = ["Mr", "Mrs", "Ms", "Miss", "Master", "Dr", "Smt", "Shri", "Kumari"]
 
 
@@ -178,12 +181,26 @@ def expect(value: object) -> Matcher:
 
 
 def one_of(*options: object) -> OneOf:
+    """Matches any of several values, each of which may be a plain value, a record or another matcher.
+
+    Example:
+        created(r.Referral, visit=visit).having(urgency=one_of("routine", "urgent"))
+    """
     return OneOf(options=[expect(option) for option in options])
 
 
 def person_name(text: str) -> Words:
+    """Matches a name in any case, order and punctuation, with or without a title such as Mrs or Dr."""
     return Words(text=text, ignoring=_TITLES)
 
 
 def made(check: str) -> Made:
+    """Matches the id of a record that the agent added.
+
+    Args:
+        check: The name of an earlier `created` check, whose `where` picks that record out.
+
+    Example:
+        scene.expect(visit=created(r.Encounter, patient=patient), coded=created(r.Condition, visit=made("visit")))
+    """
     return Made(check=check)

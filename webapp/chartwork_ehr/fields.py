@@ -12,7 +12,7 @@ from chartwork_ehr.words import MONTHS
 
 _YEARS = range(1900, 2101)
 WRITTEN_DATE = re.compile(rf"\b(\d{{1,2}})[ -]({'|'.join(MONTHS)})[a-z]*[ -](\d{{4}})\b", re.I | re.A)
-"""As screens show dates, such as 10 Aug 1992."""
+"""Matches a date as screens show it, such as 10 Aug 1992. Its groups are the day, month and year."""
 
 
 def _plain(text: str) -> str:

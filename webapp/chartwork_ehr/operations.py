@@ -89,6 +89,7 @@ class Operation(BaseModel, Generic[Result]):
 
     @classmethod
     def tool_name(cls) -> str:
+        """The name of its tool, such as `update_patient`."""
         return snake_case(cls.__name__)
 
     @classmethod

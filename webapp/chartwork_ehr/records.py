@@ -1,4 +1,4 @@
-"""Every kind of record, in one place for code that spans modules."""
+"""The kinds of record that most work needs, in one place. Each feature's `records` module has all of its own."""
 
 from chartwork_ehr.billing import records as billing
 from chartwork_ehr.consultation.records import AllergyIntolerance, Condition, DocumentReference, Encounter, Observation

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel
 
 Role = Literal["reception", "doctor", "lab", "pharmacy", "admin"]
+"""What a member of staff works as, which decides their screens and tools."""
 EVERYONE: tuple[Role, ...] = get_args(Role)
 CLINICAL: tuple[Role, ...] = ("doctor", "lab", "pharmacy")
 

@@ -50,6 +50,7 @@ def ucum(unit: str) -> str:
 
 
 def printed(unit: str) -> str:
+    """A unit as screens show it, from its UCUM code. One that is not known is given back."""
     return UNITS[unit].printed if unit in UNITS else unit
 
 

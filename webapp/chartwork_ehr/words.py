@@ -4,10 +4,13 @@ import re
 from datetime import date, datetime, time
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+"""As screens abbreviate them, from January."""
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+"""In the order of `date.weekday`."""
 
 
 def show(value: object) -> str:
+    """Any value as screens and instructions show it, such as 10 Aug 1992 for a date and 09:30 for a time."""
     match value:
         case None:
             return "—"
@@ -26,6 +29,7 @@ def show(value: object) -> str:
 
 
 def long_date(day: date) -> str:
+    """A date with its weekday, such as Monday, 10 Aug 1992."""
     return f"{WEEKDAYS[day.weekday()]}, {show(day)}"
 
 
@@ -39,6 +43,7 @@ def typed(value: object) -> str:
 
 
 def sentence_case(code: str) -> str:
+    """A code as screens show it: `out_of_stock` becomes Out of stock."""
     text = re.sub("[_-]", " ", code).replace("edta", "EDTA").replace("hepatitis b", "hepatitis B")
     return text[:1].upper() + text[1:]
 

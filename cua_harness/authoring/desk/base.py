@@ -33,17 +33,29 @@ def take(env: Workplace, action: Json) -> Observation:
 
 
 class Desk(ABC):
-    """Every action goes through `Env.step`, so a solution is held to the same limits and audit as any agent."""
+    """What a solution works at: it reads and writes the EHR, alike by tools, by DOM and by pixels.
+
+    Every action goes through `Env.step`, so a solution is held to the same limits and audit as any agent.
+    `chartwork tasks operations` lists the queries and commands.
+    """
 
     def __init__(self, env: Workplace) -> None:
         self.env = env
         self.me = env.episode.actor()
+        """Who is signed in, with their `id`, `name`, `role` and `branch`."""
         self.today = env.episode.today
+        """The date in the clinic."""
         self.instead: Callable[[Command], list[Command]] | None = None
 
     @abstractmethod
     def read(self, query: Query[Result]) -> Result:
-        """Raises `Refused` if the role may not, once the attempt has been made."""
+        """Runs a query, or opens its screen, and gives its typed result.
+
+        Raises `Refused` if the role may not, once the attempt has been made.
+
+        Example:
+            detail = desk.read(GetPatient(patient=row.id))
+        """
 
     @abstractmethod
     def _send(self, command: Command) -> None: ...
@@ -52,6 +64,13 @@ class Desk(ABC):
     def _sign_in(self, username: str) -> None: ...
 
     def do(self, command: Command) -> None:
+        """Carries out a command, by its tool or its form. It gives nothing back, so read to learn a new record's id.
+
+        Raises `Unsaved` if the EHR refuses it or does not answer.
+
+        Example:
+            desk.do(UpdatePatient(patient=patient.id, phone=phone))
+        """
         failure = None
         for one in self.instead(command) if self.instead else [command]:
             try:
@@ -62,7 +81,7 @@ class Desk(ABC):
             raise failure
 
     def attempt(self, command: Command) -> bool:
-        """For a command that an event may get in the way of. Says whether the EHR confirmed it."""
+        """As `do`, for a command that an event may get in the way of. Says whether the EHR confirmed it."""
         try:
             self.do(command)
         except Unsaved:
@@ -70,19 +89,30 @@ class Desk(ABC):
         return True
 
     def ask(self, query: Query[Any]) -> None:
-        """For a query that the role may be refused."""
+        """As `read`, for a query that the role may be refused. It gives nothing back either way."""
         with suppress(Refused):
             self.read(query)
 
     def sign_in(self, role: str, **who: str) -> None:
-        """As the first of the episode's staff with that role, and with that `branch` or `name` if one is given."""
+        """Changes user to the first of the episode's staff with that role. It does nothing if they are signed in.
+
+        Args:
+            who: A `branch` or `name`, to choose between two of that role.
+
+        Example:
+            desk.sign_in("doctor", name=doctor_name)
+        """
         member = next(one for one in self.env.episode.staff if (who | {"role": role}).items() <= dict(one).items())
         if member.id != self.me.id:
             self._sign_in(member.username)
             self.me = member
 
     def rows(self, listing: Listing[Page[Item]]) -> Iterator[Item]:
-        """Every row of a list, turning its pages only as far as they are needed."""
+        """Gives every row of a list, turning its pages only as far as they are needed.
+
+        Example:
+            visit = next(row for row in desk.rows(ListVisits(show="open")) if row.patient.name == name)
+        """
         while True:
             page = self.read(listing)
             yield from page.rows
@@ -91,7 +121,13 @@ class Desk(ABC):
             listing = listing.model_copy(update={"page": page.page + 1})
 
     def patient(self, name: str, *, born: date | None = None, phone: str | None = None) -> PatientDetail:
-        """Finds the one patient with that name and that date of birth or mobile, and opens their page."""
+        """Finds the one patient with that name and that date of birth or mobile, and opens their page.
+
+        It fails unless exactly one matches.
+
+        Returns:
+            The result of `GetPatient`, whose `patient` has their `id`.
+        """
         found = [
             row
             for row in self.rows(SearchPatients(text=name))

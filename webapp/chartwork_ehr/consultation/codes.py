@@ -9,6 +9,7 @@ LOINC = "http://loinc.org"
 
 _ROWS = csv.DictReader((files(__package__) / "diagnoses.csv").read_text(encoding="utf-8").splitlines())
 DIAGNOSES = {row["code"]: row["name"] for row in _ROWS}
+"""The name of each diagnosis that the EHR knows, by its ICD-10 code."""
 PREGNANCY = ("O", "Z33", "Z34")
 """How the codes begin that mean a pregnancy."""
 
@@ -29,3 +30,4 @@ VITALS = {
     "height": Vital("8302-2", "Height", "cm"),
     "weight": Vital("29463-7", "Weight", "kg"),
 }
+"""The vital signs by name, each with its LOINC code and unit."""

@@ -19,6 +19,8 @@ MEASURES = {vital.code: vital.name for vital in VITALS.values()} | {code: one.na
 
 
 class Encounter(Resource):
+    """A patient's visit to a doctor, from check-in until it is closed."""
+
     noun = "visit"
 
     patient: str
@@ -127,6 +129,8 @@ class Condition(Resource):
 
 
 class AllergyIntolerance(Resource):
+    """An allergy in the chart. One that is retracted is `entered-in-error`."""
+
     noun = "allergy"
     clinical = True
 

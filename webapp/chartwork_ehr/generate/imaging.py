@@ -12,9 +12,11 @@ from chartwork_ehr.generate.staffing import GENERAL
 from chartwork_ehr.radiology.records import ImagingReport
 
 Hand = Literal["right", "left"]
+"""A side of the body."""
 Wording = dict[str, Any]
 """The fields of a report that say what was seen."""
 OTHER: dict[Hand, Hand] = {"right": "left", "left": "right"}
+"""The opposite of each side."""
 _THYROID_FEATURES = {
     3: "solid and isoechoic, wider than tall, with a smooth margin and no echogenic foci",
     4: "solid and hypoechoic, wider than tall, with a smooth margin and no echogenic foci",
@@ -26,10 +28,14 @@ CLEAR_CHEST: Wording = {
     "findings": "The lungs are clear. The heart is of normal size. Both costophrenic angles are sharp.",
     "conclusion": "Normal study",
 }
+"""The wording of a normal chest radiograph."""
 
 
 def lung_nodule(clinic: Clinic, patient: r.Patient, side: Hand, size: int, indication: str) -> Wording:
-    """`size` is the mean of its two axes. Every study of one patient has the same lobe and the same granuloma."""
+    """The wording of a study that shows a nodule in a lung.
+
+    `size` is the mean of its two axes. Every study of one patient has the same lobe and the same granuloma.
+    """
     random = clinic.draw("lungs", patient.id)
     lobe, granuloma = random.choice(("upper", "lower")), random.choice((3, 5, 6, 9))
     lungs = [
@@ -47,7 +53,10 @@ def lung_nodule(clinic: Clinic, patient: r.Patient, side: Hand, size: int, indic
 
 
 def thyroid_nodule(clinic: Clinic, patient: r.Patient, side: Hand, size: int, level: int, indication: str) -> Wording:
-    """`size` is the largest of its three dimensions, and `level` its TI-RADS level."""
+    """The wording of a study that shows a nodule in the thyroid.
+
+    `size` is the largest of its three dimensions, and `level` its TI-RADS level.
+    """
     random = clinic.draw("thyroid", patient.id)
     dimensions = " x ".join(f"{round(size * share) / 10:.1f}" for share in (0.63, 0.5, 1))
     lobes = {
@@ -63,6 +72,7 @@ def thyroid_nodule(clinic: Clinic, patient: r.Patient, side: Hand, size: int, le
 
 
 def normal_abdomen(sex: str) -> Wording:
+    """The wording of a normal abdominal ultrasound for a patient of that sex."""
     pelvis = "The prostate is of normal size." if sex == "male" else "The uterus and both ovaries are normal for age."
     findings = (
         "Liver: Normal in size and texture. No focal lesion.\nGallbladder: No stones. The ducts are not dilated.\n"
@@ -76,6 +86,7 @@ def normal_abdomen(sex: str) -> Wording:
 def file_report(
     clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, days_ago: int, wording: Wording, *, signed: bool
 ) -> ImagingReport:
+    """Stages the report of a study that the doctor asked for so many days ago, either signed or still to be signed."""
     random = clinic.draw("study", patient.id, days_ago)
     done = at(working_day(clinic.today - timedelta(days=days_ago)), time(9)) + minutes(random.randint(0, 240))
     if not (known := [one.radiologist for one in clinic.all(ImagingReport)]):

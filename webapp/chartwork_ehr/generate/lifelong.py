@@ -81,12 +81,16 @@ def plain_patient(
 
 
 class Tested(NamedTuple):
+    """A test of a `Life`: its order, its report and its results by analyte."""
+
     order: r.ServiceRequest
     report: r.DiagnosticReport
     results: dict[str, r.Observation]
 
 
 class Seen(NamedTuple):
+    """A visit of a `Life`, with its note. It is not the check of that name."""
+
     visit: r.Encounter
     note: r.DocumentReference
 
@@ -99,7 +103,13 @@ class _Taken(NamedTuple):
 
 
 class Life(Levels):
-    """Reviews about twice a year under one doctor, with a few minor illnesses between them."""
+    """Stages years of chart: reviews about twice a year under one doctor, with a few minor illnesses between them.
+
+    Times are in days ago. Say what the patient has, takes and is monitored for, and end with `write`.
+
+    Example:
+        life = Life(clinic, patient, clinic.me).has("E11.9").takes("metformin-500", "1-0-1").monitors(KIDNEY).write()
+    """
 
     def __init__(
         self,
@@ -135,9 +145,11 @@ class Life(Levels):
         self._visits: dict[date, r.Encounter] = {}
 
     def day(self, days_ago: int) -> date:
+        """The date so many days ago, moved to a working day."""
         return working_day(self.clinic.today - timedelta(days=days_ago))
 
     def has(self, code: str, since: int | None = None, *, resolved: bool = False) -> Self:
+        """Lists a problem by its ICD-10 code, `since` so many days ago or from the first review."""
         listed = at(self.day(since or self.first), time(12, 45))
         problem = self.clinic.list_problem(self.patient.id, code, listed, self.doctor.id)
         self.problems[code] = self.clinic.change(problem, state="resolved") if resolved else problem
@@ -154,19 +166,25 @@ class Life(Levels):
         remark: str = "",
         frequency: Frequency = "daily",
     ) -> Self:
-        """It is renewed at each review. One that has not ended has a month or more to run; `why` says why one ended."""
+        """Puts the patient on a long-term medicine.
+
+        It is renewed at each review. One that has not ended has a month or more to run; `why` says why one ended.
+        """
         self._taken.append(_Taken(Course(medicine, dosing, 0, remark, frequency), since or self.first, until, why))
         return self
 
     def monitors(self, *tests: str, every: int = 1, since: int | None = None, until: int = 0) -> Self:
-        """At every review within those days, or every so many, counting back from the latest."""
+        """Has those tests done at every review within those days, or `every` so many, counting back from the latest."""
         self._monitored |= dict.fromkeys(tests, (every, since or self.first, until))
         return self
 
     def tested(
         self, visit: r.Encounter, test: str, given: Mapping[str, float | Finding] | None = None, *, read: bool = True
     ) -> Tested:
-        """What is not `given` follows its trend, or is normal. A report that was not `read` waits in the inbox."""
+        """Stages a test at a visit, through to its report.
+
+        What is not `given` follows its trend, or is normal. A report that was not `read` waits in the inbox.
+        """
         clinic = self.clinic
         clinic.collect(order := clinic.order_test(visit, test))
         report = clinic.release(order, self.values(test, visit.at.date(), given))
@@ -177,6 +195,7 @@ class Life(Levels):
         return Tested(clinic.get(r.ServiceRequest, order.id), report, results)
 
     def vitals(self, visit: r.Encounter, **given: float | None) -> None:
+        """Stages a visit's vital signs. Those not `given` follow their trends, or are normal."""
         day = visit.at.date()
         drawn = {
             name: round(self._trending(name, day), int(name == "weight")) for name in VITALS if name in self._trends
@@ -200,7 +219,10 @@ class Life(Levels):
         doctor: r.Practitioner | None = None,
         vitals: Mapping[str, float | None] | None = None,
     ) -> Seen:
-        """Coded with the first problem by default. `vitals={}` takes the usual ones. One day has one visit."""
+        """Stages a visit with that note.
+
+        Coded with the first problem by default. `vitals={}` takes the usual ones. One day has one visit.
+        """
         is_new = self.day(days_ago) not in self._visits
         visit = self._encounter(days_ago, doctor)
         if is_new:
@@ -228,7 +250,7 @@ class Life(Levels):
         return self.visit(days_ago, self._as_review(days_ago, text), code, doctor=doctor, vitals=vitals or {})
 
     def document(self, days_ago: int, form: DocumentForm, title: str, text: str) -> r.DocumentReference:
-        """It is under Documents. The visit's note says only that a paper was filed."""
+        """Stages a paper from outside. It is under Documents. The visit's note says only that a paper was filed."""
         filed = self.clinic.draw("filed", self.patient.id, days_ago).choice(words.FILED)
         return self._file(self.visit(days_ago, filed).visit, form, title, text)
 
@@ -312,5 +334,5 @@ def ordinary_life(clinic: Clinic, like: r.Patient | None = None) -> Life:
 
 
 def other_long_charts(clinic: Clinic, patient: r.Patient, others: int = 1) -> list[Life]:
-    """So that a long chart singles nobody out. The patient's namesake comes first."""
+    """Gives other patients long charts too, so that one singles nobody out. The patient's namesake comes first."""
     return [ordinary_life(clinic, patient), *(ordinary_life(clinic) for _ in range(others))]

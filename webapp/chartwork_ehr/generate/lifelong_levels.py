@@ -36,7 +36,10 @@ class Levels:
         self._trends: dict[str, tuple[Mapping[int, float], float]] = {}
 
     def trend(self, measure: str, points: Mapping[int, float], *, noise: float = 0.02) -> Self:
-        """An analyte's code or a vital sign's name, with its value so many days ago. Creatinine follows the eGFR."""
+        """Sets the course of an analyte, by its code, or of a vital sign, by its name.
+
+        `points` are its values so many days ago. Creatinine follows the eGFR.
+        """
         self._trends[measure] = (points, noise)
         return self
 
@@ -57,6 +60,8 @@ class Levels:
     def values(
         self, test: str, day: date, given: Mapping[str, float | Finding] | None = None
     ) -> dict[str, float | Finding]:
+        """A test's results on that day, by analyte. Those not `given` follow their trends, or are normal."""
+
         def level(code: str) -> float:
             if isinstance(value := (given or {}).get(code), int | float):
                 return value

@@ -17,6 +17,7 @@ from chartwork_ehr.insurance.records import Coverage
 
 
 def last_working_day(today: date) -> date:
+    """The latest day before `today` on which the clinic was open."""
     return working_day(today - timedelta(days=1))
 
 

@@ -11,6 +11,8 @@ from chartwork_ehr.pharmacy.records import Frequency
 
 
 class Course(NamedTuple):
+    """One medicine as it is prescribed. `medicine` is a key of `MEDICINES`, and `dosing` is such as 1-0-1."""
+
     medicine: str
     dosing: str
     days: int
@@ -18,11 +20,14 @@ class Course(NamedTuple):
     frequency: Frequency = "daily"
 
     def suits(self, allergy: str | None) -> bool:
+        """Whether it can be given to someone with that allergy, which is a key of `ALLERGIES` or None."""
         avoided = {allergy, "Cephalosporins"} if allergy == "Penicillins" else {allergy}
         return allergy is None or MEDICINES[self.medicine].family not in avoided
 
 
 class Problem(NamedTuple):
+    """An illness as the generator stages it: its ICD-10 code, the words of its note, its tests and its treatment."""
+
     code: str
     name: str
     """As a doctor would write it in a note."""
@@ -275,9 +280,10 @@ CHRONIC = (
         ages=(42, 120),
     ),
 )
+"""The long-term illnesses that generated patients have."""
 
 PROBLEMS: dict[str, Problem] = {problem.code: problem for problem in reversed(_ACUTE + CHRONIC)}
-"""By code, in the form that adults have."""
+"""The illnesses that the generator can stage, by ICD-10 code, in the form that adults have."""
 
 ALLERGIES = {
     "Penicillins": "Hives",
@@ -285,6 +291,7 @@ ALLERGIES = {
     "Sulfonamide antibiotics": "Rash",
     "Quinolones": "Rash",
 }
+"""The allergies that generated patients have, each with its reaction."""
 
 
 def problems_at(age: int, among: tuple[Problem, ...] = _ACUTE) -> list[Problem]:

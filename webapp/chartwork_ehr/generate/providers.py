@@ -21,6 +21,7 @@ HOSPITALS = (
     "Manjira Clinic, Hyderabad",
     "Chaliyar Medical Centre, Kozhikode",
 )
+"""Other providers, from which outside records come."""
 _PREFIXES: dict[Document, str] = {
     "specialist_qualification": "PG",
     "indemnity_insurance": "PI",
@@ -29,10 +30,12 @@ _PREFIXES: dict[Document, str] = {
 
 
 def credential_number(random: Random, document: Document) -> str:
+    """Draws a number in the form that such a document has."""
     return f"{_PREFIXES[document]}-{random.randrange(10**5, 10**6)}"
 
 
 def place_on_panel(day: Day, patient: str, doctor: r.Practitioner) -> PanelPlace:
+    """Stages a patient, given by id, as on that doctor's panel since they were registered."""
     since = at(day.profiles[patient].registered_on, time(12))
     return day.add(PanelPlace, patient, patient=patient, speciality=doctor.speciality, doctor=doctor.id, at=since)
 
@@ -86,7 +89,7 @@ class Elsewhere:
         return working_day(self.day.today - timedelta(days=days_ago))
 
     def diagnosis(self, code: str, days_ago: int, status: str = "active", note: str = "") -> OutsideRecord:
-        """It is active, resolved or refuted."""
+        """Stages a diagnosis by its ICD-10 code. Its `status` is active, resolved or refuted."""
         refuted = status == "refuted"
         return self._keep(
             "Condition",
@@ -100,6 +103,7 @@ class Elsewhere:
         )
 
     def allergy(self, substance: str, reaction: str, days_ago: int) -> OutsideRecord:
+        """Stages an active allergy."""
         return self._keep(
             "AllergyIntolerance",
             substance,
@@ -111,6 +115,7 @@ class Elsewhere:
         )
 
     def medicine(self, name: str, dosage: str, given_for: str, days_ago: int, status: str = "active") -> OutsideRecord:
+        """Stages a prescription, in the other provider's own words."""
         return self._keep(
             "MedicationRequest",
             name,
@@ -124,10 +129,12 @@ class Elsewhere:
         )
 
     def result(self, name: str, value: float, unit: str, days_ago: int) -> OutsideRecord:
+        """Stages a final result, under the other provider's name for the test."""
         measured = {"code": {"text": name}, "valueQuantity": {"value": value, "unit": unit}}
         return self._keep("Observation", name, days_ago, "effectiveDateTime", status="final", **measured)
 
     def letter(self, title: str, text: str, days_ago: int) -> OutsideRecord:
+        """Stages a letter in plain text."""
         return self._keep(
             "DocumentReference",
             title,

@@ -17,13 +17,14 @@ _SLIPS: tuple[tuple[str, float, Fault, str], ...] = (
 
 
 def add_vital(clinic: Clinic, visit: r.Encounter, name: str, value: float, after: int = 9) -> r.Observation:
+    """Stages one vital sign, named by its key in `VITALS`, `after` so many minutes of the visit."""
     what = {"code": VITALS[name].code, "unit": VITALS[name].unit, "value": value, "category": "vital-signs"}
     where = {"patient": visit.patient, "visit": visit.id, "at": visit.at + timedelta(minutes=after)}
     return clinic.add(r.Observation, visit.id, **what, **where, author=visit.doctor)
 
 
 def raise_flag(clinic: Clinic, entry: Charted, fault: Fault, remark: str, by: r.Practitioner) -> QualityFlag:
-    """Within the last fortnight, so the entry must be older than that."""
+    """Stages a flag on an entry, raised within the last fortnight. So the entry must be older than that."""
     when = clinic.now - timedelta(days=clinic.draw("flag", entry.id).randint(2, 14))
     return clinic.add(
         QualityFlag, entry.id, patient=entry.patient, entry=entry.id, fault=fault, remark=remark, author=by.id, at=when

@@ -13,7 +13,7 @@ from chartwork_ehr.trials.records import Screening, Trial, TrialLetter, numbered
 def open_trial(
     clinic: Clinic, code: str, investigator: r.Practitioner, inclusion: list[str], exclusion: list[str], **words: str
 ) -> Trial:
-    """`words` are its title, sponsor and summary."""
+    """Stages an open trial with its criteria and its ethics approval. `words` are its title, sponsor and summary."""
     opened = at(working_day(clinic.today - timedelta(days=clinic.draw("trial", code).randint(45, 80))), time(10))
     criteria = numbered(inclusion, exclusion)
     trial = clinic.add(Trial, code, code=code, investigator=investigator.id, criteria=criteria, at=opened, **words)
@@ -25,6 +25,7 @@ def open_trial(
 
 
 def list_candidate(clinic: Clinic, trial: Trial, patient: str, days_ago: int, **outcome: str) -> Screening:
+    """Stages a patient, given by id, as next on a trial's screening list. `outcome` sets fields of the `Screening`."""
     number = 1 + sum(one.trial == trial.id for one in clinic.all(Screening))
     listed = at(working_day(clinic.today - timedelta(days=days_ago)), time(13, number))
     who = {"trial": trial.id, "patient": patient, "author": trial.investigator}

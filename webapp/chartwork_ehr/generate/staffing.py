@@ -20,8 +20,11 @@ BRANCHES = {
         Location(id="malleswaram", name="Malleswaram", address="17 Sampige Road, Malleswaram, Bengaluru 560003"),
     ]
 }
+"""The clinic's branches, by id."""
 GENERAL: Speciality = "General medicine"
+"""The speciality of the general physicians."""
 PAEDIATRICS: Speciality = "Paediatrics"
+"""The speciality of the children's doctors."""
 _POSTS: list[tuple[Role, Speciality | None]] = [
     ("doctor", GENERAL),
     ("doctor", GENERAL),
@@ -40,6 +43,7 @@ _FORMER: tuple[Role, ...] = ("reception", "lab", "pharmacy")
 
 
 def council_number(random: Random, role: Role) -> str | None:
+    """Draws a registration number for a doctor or a pharmacist. Other roles have none."""
     council = {"doctor": "KMC", "pharmacy": "KSPC"}.get(role)
     return f"{council}-{random.randint(40_000, 99_999)}" if council else None
 

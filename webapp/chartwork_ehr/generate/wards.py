@@ -11,6 +11,7 @@ from chartwork_ehr.generate.staffing import GENERAL
 from chartwork_ehr.wards.records import Admission, Bed, Ward, WardKind, WardNote
 
 WARD_FOR: dict[str, WardKind] = {"female": "women", "male": "men"}
+"""The kind of ward that takes an adult of each sex."""
 _NAMES: dict[WardKind, str] = {
     "women": "Cauvery ward",
     "men": "Krishna ward",
@@ -38,7 +39,7 @@ _ORDINARY = (
 
 
 def add_ward(clinic: Clinic, takes: WardKind, oxygen: Sequence[bool]) -> list[Bed]:
-    """A ready bed for each value of `oxygen`, in that order. Their numbers are shuffled."""
+    """Stages a ward, with a ready bed for each value of `oxygen`, in that order. Their numbers are shuffled."""
     ward = clinic.add(Ward, takes, branch=clinic.branch, name=_NAMES[takes], takes=takes)
     numbers = clinic.draw("beds", takes).sample(range(1, len(oxygen) + 1), len(oxygen))
     return [
@@ -50,12 +51,16 @@ def add_ward(clinic: Clinic, takes: WardKind, oxygen: Sequence[bool]) -> list[Be
 def request_bed(
     clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, reason: str, when: datetime, **values: object
 ) -> Admission:
+    """Stages a doctor's request to admit a patient at this branch. `values` sets other fields of the `Admission`."""
     who = {"patient": patient.id, "doctor": doctor.id, "branch": clinic.branch}
     return clinic.add(Admission, patient.id, **who, reason=reason, at=when, **values)
 
 
 def ward_note(clinic: Clinic, stay: Admission, text: str, days_ago: int, hour: int, by: str | None = None) -> WardNote:
-    """Within the first half of that hour, and by the patient's own doctor unless another's id is given."""
+    """Stages a note on a stay, within the first half of that hour.
+
+    It is by the patient's own doctor, unless another's id is given.
+    """
     minute = clinic.draw("ward note", stay.id, days_ago, hour).randint(0, 29)
     when = at(clinic.today - timedelta(days=days_ago), time(hour, minute))
     return clinic.add(
@@ -66,7 +71,7 @@ def ward_note(clinic: Clinic, stay: Admission, text: str, days_ago: int, hour: i
 def admit(
     clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, bed: Bed, reason: str, days_ago: int, **needs: object
 ) -> Admission:
-    """Between 13:00 and 15:00 on an earlier day."""
+    """Stages a patient as in that bed since an earlier day, between 13:00 and 15:00. `needs` sets other fields."""
     asked = at(clinic.today - timedelta(days=days_ago), time(13)) + minutes(clinic.draw("in", bed.id).randint(0, 90))
     stay = request_bed(clinic, patient, doctor, reason, asked, **needs)
     return clinic.change(stay, status="admitted", bed=bed.id, admitted_at=asked + minutes(20))

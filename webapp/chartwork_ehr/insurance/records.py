@@ -234,6 +234,8 @@ class PaymentReconciliation(Resource):
 
 
 class ClaimQuery(Row):
+    """What an insurer has asked about a claim."""
+
     noun = "insurer's query"
     indexes = (("claim",),)
 

@@ -11,6 +11,8 @@ ContactAdvice = Literal["exchange_it", "bring_it_back"]
 
 
 class Transfer(Row):
+    """Stock of one batch that was sent to another branch."""
+
     noun = "stock transfer"
 
     batch: str

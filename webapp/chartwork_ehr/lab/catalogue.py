@@ -5,9 +5,12 @@ from typing import Literal, NamedTuple
 from chartwork_ehr.units import convert
 
 Finding = Literal["positive", "negative"]
+"""The result of a test that gives no number."""
 Flag = Literal["low", "high", "critical_low", "critical_high", "abnormal"]
 Tube = Literal["lavender_edta", "yellow_serum", "grey_fluoride", "blue_citrate", "sterile_pot"]
+"""What a specimen is collected in."""
 Disease = Literal["cholera", "dengue", "hepatitis_b", "malaria", "measles", "tuberculosis", "typhoid"]
+"""A disease that must be notified."""
 _NONE = float("inf")
 
 
@@ -108,8 +111,18 @@ ANALYTES = {
     "38379-4": Analyte("Tuberculosis DNA, sputum"),
     "2106-3": Analyte("Urine pregnancy test"),
 }
+"""What the lab measures, by LOINC code, with its units and ranges."""
 
-BLOOD_COUNT, LIPIDS, LIVER, KIDNEY, EGFR = "58410-2", "57698-3", "24325-3", "24362-6", "98979-8"
+BLOOD_COUNT = "58410-2"
+"""The code of the complete blood count."""
+LIPIDS = "57698-3"
+"""The code of the lipid profile."""
+LIVER = "24325-3"
+"""The code of the liver panel."""
+KIDNEY = "24362-6"
+"""The code of the kidney panel."""
+EGFR = "98979-8"
+"""The code of the eGFR."""
 
 
 def _single(code: str, tube: Tube = "yellow_serum", hours: int = 48, **needs: bool) -> tuple[str, Test]:
@@ -147,3 +160,4 @@ TESTS = {
         *map(_single, ("22314-9", "16128-1", "14212-5", "31017-7")),
     ]
 )
+"""What a doctor can order, by LOINC code: panels and single tests."""

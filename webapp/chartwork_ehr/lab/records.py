@@ -17,6 +17,8 @@ _TEST = coded(LOINC, "test", lambda code: TESTS[code].name)
 
 
 class ServiceRequest(Resource):
+    """A doctor's order for one test or panel."""
+
     noun = "lab order"
     clinical = True
 
@@ -55,6 +57,8 @@ class ServiceRequest(Resource):
 
 
 class Specimen(Resource):
+    """What was collected for a lab order. One that is rejected is `unsatisfactory`."""
+
     noun = "specimen"
     clinical = True
 
@@ -100,6 +104,8 @@ def specimen_number(at: datetime, serial: int) -> str:
 
 
 class DiagnosticReport(Resource):
+    """The released report of a lab order. `results` holds the ids of its observations."""
+
     noun = "lab report"
     clinical = True
 
@@ -163,6 +169,8 @@ class AnalyserRun(Row):
 
 
 class CriticalCall(Row):
+    """One attempt to telephone a doctor about the critical result of a lab order."""
+
     noun = "critical call"
     indexes = (("order",), ("branch", "at"))
 
@@ -177,6 +185,8 @@ class CriticalCall(Row):
 
 
 class Notification(Row):
+    """A notifiable disease, as it was reported from a lab order."""
+
     noun = "disease notification"
     indexes = (("order",), ("at",))
 

@@ -42,10 +42,13 @@ LOOK_ALIKES = (
 
 
 def family_of(ingredient: str) -> str | None:
+    """The key of `FAMILIES` that an ingredient belongs to, or None."""
     return next((family for family, members in FAMILIES.items() if ingredient in members), None)
 
 
 class Medicine(NamedTuple):
+    """One product of the formulary, in one strength and form."""
+
     code: str
     name: str
     schedule: Schedule
@@ -65,10 +68,12 @@ class Medicine(NamedTuple):
 
     @property
     def caution(self) -> str | None:
+        """The warning that names its look-alikes, if it has any."""
         return self.look_alikes and f"Not to be confused with {self.look_alikes}."
 
     @property
     def family(self) -> str | None:
+        """The key of `FAMILIES` that one of its ingredients belongs to, if any does."""
         return next(filter(None, map(family_of, self.ingredients)), None)
 
     @property
@@ -95,4 +100,5 @@ def _medicine(row: dict[str, str]) -> Medicine:
 
 _ROWS = csv.DictReader((files(__package__) / "formulary.csv").read_text(encoding="utf-8").splitlines())
 MEDICINES = {medicine.code: medicine for medicine in map(_medicine, _ROWS)}
+"""The formulary, by the code that prescriptions and batches name."""
 INGREDIENTS = sorted({ingredient for medicine in MEDICINES.values() for ingredient in medicine.ingredients})

@@ -79,6 +79,8 @@ class MedicationRequest(Resource):
 
 
 class MedicationDispense(Resource):
+    """What was handed over from one batch against a prescription, which is its `order`."""
+
     noun = "supply"
     clinical = True
 
@@ -142,6 +144,8 @@ class StockMove(Row):
 
 
 class Recall(Row):
+    """The recall of a medicine's batches that have this batch `number`."""
+
     noun = "recall"
 
     medicine: str

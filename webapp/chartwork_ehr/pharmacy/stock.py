@@ -52,6 +52,8 @@ def recalled(tx: Transaction) -> set[tuple[str, str]]:
 
 
 class BatchRow(View, frozen=True):
+    """A batch with what is left of it. `medicine` is the name, and `medicine_id` the code."""
+
     id: str
     medicine: str
     medicine_id: str

@@ -58,7 +58,9 @@ INTERACTIONS = (
     Interaction(("lamotrigine",), ("valproate",), "a serious rash"),
     Interaction(("tramadol",), ("escitalopram", "fluoxetine", "sertraline", "linezolid"), "serotonin syndrome"),
 )
+"""The ingredients that do harm together, and whether the handbook forbids each pair."""
 NOT_IN_PREGNANCY = (*_RENIN_BLOCKERS, "doxycycline", "isotretinoin", "methotrexate", "valproate", "warfarin")
+"""The ingredients that must not be prescribed in pregnancy."""
 NOT_UNDER_12 = ("codeine", "tramadol")
 NOT_BELOW_EGFR_30 = ("metformin", "nitrofurantoin")
 
@@ -68,10 +70,12 @@ def _has(medicine: Medicine, ingredients: Iterable[str]) -> bool:
 
 
 def rules_out(substance: str, medicine: Medicine) -> bool:
+    """Whether an allergy to that substance, a key of `ALLERGENS`, forbids the medicine."""
     return _has(medicine, ALLERGENS.get(substance, ()))
 
 
 def may_cross_react(substance: str, medicine: Medicine) -> bool:
+    """Whether the medicine is of another family that can cross-react with that substance."""
     families = {family_of(ingredient) for ingredient in ALLERGENS.get(substance, ())}
     return any(_has(medicine, others) for family, others in _CROSS_REACTING.items() if family in families)
 

@@ -22,6 +22,7 @@ from chartwork_ehr.units import printed
 from chartwork_ehr.words import sentence_case
 
 Charted = Observation | Condition | AllergyIntolerance | MedicationRequest | DocumentReference
+"""An entry in a chart, on which a quality flag can be raised."""
 Sort = Literal["vital", "result", "diagnosis", "problem", "allergy", "prescription", "note"]
 Section = Literal["all", "vitals", "results", "diagnoses", "allergies", "medicines", "notes"]
 SECTIONS: dict[Sort, Section] = {

@@ -18,6 +18,8 @@ SoughtPatient = Annotated[Id, Ref(Patient), Lookup("search_patients")]
 
 
 class Brief(View, frozen=True):
+    """A patient as a row of a list names them."""
+
     id: str
     name: str
     uhid: str
@@ -26,6 +28,8 @@ class Brief(View, frozen=True):
 
 
 class Banner(Brief, frozen=True):
+    """A patient as the top of each of their screens shows them."""
+
     birth_date: date
     birth_estimated: bool
     phone: str

@@ -12,6 +12,8 @@ Relation = Literal["mother", "father", "legal_guardian", "other"]
 
 
 class Patient(Resource):
+    """Who a patient is and how to reach them. A duplicate names the record that it was `merged_into`."""
+
     noun = "patient"
 
     uhid: str

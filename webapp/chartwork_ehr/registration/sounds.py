@@ -30,6 +30,7 @@ def name_words(name: str) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def sound(word: str) -> str:
+    """A key that a lower-case word of a name shares with its other spellings."""
     for pattern, replacement in _SAME_SOUND:
         word = pattern.sub(replacement, word)
     return word

@@ -15,6 +15,8 @@ def _slot_end(start: str) -> str:
 
 
 class Appointment(Resource):
+    """A patient's booking with a doctor, for the slot that begins `at` that time."""
+
     noun = "appointment"
 
     patient: str
@@ -60,6 +62,8 @@ class Shift(Row):
 
 
 class Leave(Row):
+    """A span of time in which a doctor is away."""
+
     noun = "leave"
     indexes = (("doctor",),)
 
@@ -75,6 +79,8 @@ class Leave(Row):
 
 
 class Waiting(Row):
+    """A patient who wants a slot with a doctor, on a day from `earliest` to `latest`."""
+
     noun = "waiting list entry"
     indexes = (("status", "at"), ("patient",))
 

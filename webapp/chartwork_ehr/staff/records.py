@@ -24,6 +24,8 @@ Speciality = Literal[
 
 
 class Location(Resource):
+    """One of the clinic's branches."""
+
     noun = "branch"
 
     name: str
@@ -36,6 +38,8 @@ class Location(Resource):
 
 
 class Practitioner(Resource):
+    """A member of staff in any role. Their `Account` has their role and branch."""
+
     noun = "staff member"
 
     name: str

@@ -32,6 +32,8 @@ def dumps(value: object) -> str:
 
 
 class Record(BaseModel):
+    """Something that the EHR holds, with an `id` and flat, typed fields. It cannot be changed in place."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     kind: ClassVar[str]
@@ -46,9 +48,11 @@ class Record(BaseModel):
         return self.noun
 
     def but(self, **values: object) -> Self:
+        """A copy with those values. It stages nothing; `Clinic.change` does that."""
         return self.model_validate(self.__dict__ | values)
 
     def facts(self) -> Json:
+        """Its fields as JSON values, which is how checks see them."""
         return self.model_dump(mode="json")
 
     def document(self) -> Json:

@@ -43,6 +43,8 @@ class Trial(Row):
 
 
 class TrialLetter(Row):
+    """A letter in a trial's file."""
+
     noun = "letter"
     indexes = (("trial",),)
 

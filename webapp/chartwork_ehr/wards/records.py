@@ -13,6 +13,8 @@ IN_BED = ("admitted", "cleared")
 
 
 class Ward(Row):
+    """A ward at a branch, and whom it takes."""
+
     noun = "ward"
     indexes = (("branch",),)
 
@@ -70,6 +72,8 @@ class Admission(Row):
 
 
 class WardNote(Row):
+    """A note on a patient's stay."""
+
     noun = "ward note"
     indexes = (("admission",),)
 

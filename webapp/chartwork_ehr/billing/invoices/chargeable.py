@@ -21,6 +21,7 @@ FOLLOW_UP_DAYS = 7
 RECENT_DAYS = 60
 """How far back an account lists visits."""
 Source = ServiceRequest | MedicationDispense
+"""What an invoice charges for beside the fee: a test or a supply."""
 
 
 class Chargeable(NamedTuple):
@@ -37,6 +38,7 @@ class Chargeable(NamedTuple):
 
 
 def fee_line(tariffs: Sequence[Tariff], visit: Encounter, doctor: Practitioner, *, free: bool = False) -> InvoiceLine:
+    """The invoice line for a visit's consultation, at that day's price or as a `free` follow-up."""
     day = visit.at.date()
     amount = 0 if free else price(tariffs, consultation_with(doctor), visit.branch, day)
     return InvoiceLine(charge="follow_up" if free else "consultation", item=visit.id, on=day, amount=amount)

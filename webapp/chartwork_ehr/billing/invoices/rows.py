@@ -83,6 +83,8 @@ def visit_charges(tx: Transaction, actor: Actor, visits: list[Encounter]) -> lis
 
 
 class InvoiceRow(View, frozen=True):
+    """An invoice in a list. Its amounts are text, which `paise` turns into numbers."""
+
     id: str
     number: str
     at: datetime

@@ -11,11 +11,15 @@ from chartwork_ehr.staff.records import Practitioner
 
 
 def consultation_with(doctor: Practitioner) -> str:
+    """The service code of a consultation with that doctor."""
     return CHILD_FEE if doctor.speciality == "Paediatrics" else GENERAL_FEE
 
 
 def standard_price(service: str) -> int:
-    """For a service with no tariff. Tests share a few prices, so that an amount does not give the test away."""
+    """The price in paise of a service with no tariff.
+
+    Tests share a few prices, so that an amount does not give the test away.
+    """
     if service in (GENERAL_FEE, CHILD_FEE):
         return 500_00 if service == GENERAL_FEE else 600_00
     if service in TESTS and len(TESTS[service].analytes) > 1:
@@ -34,5 +38,6 @@ def in_force(tariffs: Iterable[Tariff], service: str, branch: str, day: date) ->
 
 
 def price(tariffs: Iterable[Tariff], service: str, branch: str, day: date) -> int:
+    """What a service costs at a branch on a day, in paise: the tariff in force, or else the standard price."""
     tariff = in_force(tariffs, service, branch, day)
     return tariff.amount if tariff else standard_price(service)

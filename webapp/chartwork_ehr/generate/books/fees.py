@@ -53,11 +53,12 @@ class Books:
         self.tariffs = past.tariffs + self.chronicle.all(Tariff)
 
     def by(self, role: Role, branch: str, when: datetime) -> dict[str, object]:
-        """One person has a counter for the whole day, and nothing happens later than now."""
+        """The `author` and `at` of an entry. One person has a counter all day, and nothing is later than now."""
         staff = self.chronicle.staff.working(role, branch)
         return {"author": staff[when.toordinal() % len(staff)].id, "at": min(when, self.now)}
 
     def tariff(self, service: str, amount: int, effective: date, branch: str | None = None) -> Tariff:
+        """Stages a price for a service from that day, at one branch or at all."""
         entered = at(min(effective, self.today) - timedelta(days=5), time(15))
         what = {"service": service, "amount": amount, "effective": effective, "branch": branch}
         who = self.by("admin", branch or next(iter(BRANCHES)), entered)
@@ -65,6 +66,7 @@ class Books:
         return self.tariffs[-1]
 
     def line(self, item: Source) -> InvoiceLine:
+        """The invoice line for a test or a supply, at its right price."""
         return item_line(self.tariffs, item)
 
     def invoice(self, visit: r.Encounter, *items: Source | InvoiceLine, fee: Fee = "full_fee") -> Invoice:
@@ -107,11 +109,13 @@ class Books:
         return found
 
     def due(self, invoice: Invoice) -> int:
+        """What is still to be paid on an invoice. It is negative if money is owed back."""
         taken = sum(one.signed for one in self._against(Payment, invoice) if one.status == "active")
         taken += sum(one.received + one.tds for one in self._against(PaymentReconciliation, invoice))
         return invoice.total - taken - sum(one.amount for one in self._against(CreditNote, invoice))
 
     def restate(self, invoice: Invoice) -> None:
+        """Sets an invoice's status by what is due on it."""
         self.chronicle.keep(invoice.model_copy(update={"status": "issued" if self.due(invoice) else "balanced"}))
 
     def _tender(self, invoice: Invoice, mode: Mode, amount: int, **values: object) -> Payment:
@@ -126,7 +130,7 @@ class Books:
         return payment
 
     def pay(self, invoice: Invoice, mode: Mode | None = None, amount: int | None = None) -> Payment:
-        """All that is due, unless an amount is given."""
+        """Stages a payment of all that is due, unless an amount is given."""
         mode = mode or _MODES[int(invoice.id, 36) % len(_MODES)]
         when = min(invoice.at + minutes(1), self.now)
         return self._tender(invoice, mode, amount or self.due(invoice), author=invoice.author, at=when)
@@ -134,7 +138,7 @@ class Books:
     def credit(
         self, invoice: Invoice, line: int, amount: int | None = None, why: str = "Charged in error"
     ) -> CreditNote:
-        """The whole line, unless an amount is given. Lines are counted from 1."""
+        """Stages a credit note for a whole line, unless an amount is given. Lines are counted from 1."""
         about = {"invoice": invoice.id, "patient": invoice.patient, "branch": invoice.branch, "line": line}
         about |= self.by("admin", invoice.branch, invoice.at + minutes(10))
         amount = amount or invoice.lines[line - 1].amount
@@ -145,7 +149,7 @@ class Books:
         return note
 
     def refund(self, invoice: Invoice, why: str = "Charged in error") -> Payment:
-        """All that is owed back, in the mode of the first payment."""
+        """Stages a refund of all that is owed back, in the mode of the first payment."""
         who = self.by("admin", invoice.branch, invoice.at + minutes(12))
         mode = self._against(Payment, invoice)[0].mode
         return self._tender(invoice, mode, -self.due(invoice), direction="refunded", remark=why, **who)
@@ -229,7 +233,7 @@ class Books:
 
 
 def should_hold(payments: list[Payment]) -> dict[Mode, int]:
-    """By mode, with the float in the cash."""
+    """What the counter should hold after those payments, in paise by mode, with the float in the cash."""
     taken = Counter[tuple[str, str]]()
     for payment in payments:
         if payment.status == "active":

@@ -29,6 +29,8 @@ _TDS_PERCENT = 10
 
 
 class InsuredBooks(Books):
+    """What `books(clinic)` gives. It stages invoices, payments and insurance, with amounts in paise."""
+
     def policy(
         self, patient: str, *, lapsed: bool = False, end: date | None = None, insurer: Insurer | None = None
     ) -> Coverage:
@@ -66,12 +68,13 @@ class InsuredBooks(Books):
         return self.chronicle.add(Claim, visit.id, number=number, use=use, **about, **who, **values)
 
     def claim(self, invoice: Invoice, policy: Coverage) -> Claim:
-        """For all that is due."""
+        """Stages a submitted claim for all that is due on an invoice."""
         visit = self.chronicle.get(r.Encounter, invoice.visit)
         what = {"invoice": invoice.id, "amount": self.due(invoice), "treatment_date": visit.at.date()}
         return self._request("claim", policy, visit, invoice.at, **what)
 
     def preauthorisation(self, visit: r.Encounter, policy: Coverage, planned: date, amount: int) -> Claim:
+        """Stages a submitted request to cover treatment that is `planned` for that day."""
         return self._request("preauthorization", policy, visit, visit.at, treatment_date=planned, amount=amount)
 
     def _later(self, claim: Claim, days: int) -> dict[str, object]:
@@ -86,7 +89,7 @@ class InsuredBooks(Books):
         return self.chronicle.add(ClaimQuery, claim.id, **about, text=text, **self._later(claim, 2))
 
     def reply(self, query: ClaimQuery, document: Document, visit: r.Encounter, *sent: Record) -> QueryReply:
-        """`sent` are that visit's records of that kind."""
+        """Stages the answer to an insurer's query. `sent` are that visit's records of that kind."""
         claim = self.chronicle.get(Claim, query.claim)
         reply = self.chronicle.add(
             QueryReply,
@@ -107,7 +110,7 @@ class InsuredBooks(Books):
     def decide(
         self, claim: Claim, decision: Literal["approved", "denied"] = "approved", amount: int | None = None
     ) -> ClaimResponse:
-        """An approval is of the whole, unless an amount is given."""
+        """Stages the insurer's decision. An approval is of the whole, unless an amount is given."""
         self.chronicle.change(claim, stage=decision)
         insurer = self.chronicle.get(Coverage, claim.policy).insurer
         return self.chronicle.add(
@@ -123,6 +126,7 @@ class InsuredBooks(Books):
         )
 
     def settle(self, claim: Claim, disallowed: int = 0, tds_percent: int = _TDS_PERCENT) -> PaymentReconciliation:
+        """Stages the insurer's payment of a claim, less what it `disallowed` and the tax deducted at source."""
         invoice, who = self.chronicle.get(Invoice, claim.invoice or ""), self._later(claim, 18)
         tds = (claim.amount - disallowed) * tds_percent // 100
         self.chronicle.change(claim, stage="settled")
