@@ -79,6 +79,8 @@ screenshots: setup
 catalogue: .venv/installed
 	PYTHONPATH=tests $(BIN)/python -m support.fingerprints
 	$(BIN)/chartwork tasks catalogue > docs/catalogue.md
+	$(BIN)/chartwork tasks reference authoring > docs/reference.md
+	$(BIN)/chartwork tasks reference records > docs/records.md
 
 public-split: .venv/installed
 	rm -rf tasks/export

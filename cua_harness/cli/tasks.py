@@ -86,6 +86,15 @@ def operations(name: str | None, role: str | None) -> None:
     click.echo("\n".join(details(name) if name else overview(role)))
 
 
+@tasks.command()
+@click.argument("page", type=click.Choice(["authoring", "records"]), default="authoring")
+def reference(page: str) -> None:
+    """Print, as Markdown, all that a workflow can use from `authoring`, or every kind of record with its fields."""
+    from cua_harness.authoring.documenting.pages import PAGES
+
+    click.echo(PAGES[page]())
+
+
 def _seeds(context: click.Context, parameter: click.Parameter, text: str) -> range:
     match = re.fullmatch(r"([0-9]{1,15})(?:-([0-9]{1,15}))?", text)
     if not match or not 0 < len(seeds := range(int(match[1]), int(match[2] or match[1]) + 1)) <= _MOST_SEEDS:

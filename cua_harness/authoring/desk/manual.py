@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Any
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -13,6 +13,7 @@ from chartwork_ehr.operations import Command, Operation, Ref
 from chartwork_ehr.tools import OPERATIONS
 from cua_harness.authoring.desk.base import result_type
 from cua_harness.basics.errors import UsageError
+from cua_harness.basics.hints import written
 
 _BY_NAME = {kind.__name__: kind for kind in OPERATIONS.values()}
 
@@ -28,26 +29,11 @@ def overview(role: str | None) -> Iterator[str]:
             yield f"{'command' if issubclass(kind, Command) else 'query':8}{name}: {first}"
 
 
-def _type(hint: Any, models: list[type[BaseModel]]) -> str:
-    """As it is written in Python. The models that it names are added to `models`."""
-    origin, parts = get_origin(hint), get_args(hint)
-    if origin is Annotated:
-        return _type(parts[0], models)
-    if origin is Literal:
-        return " | ".join(map(repr, parts))
-    if origin:
-        inner = [_type(part, models) for part in parts]
-        return " | ".join(inner) if origin.__name__.startswith("Union") else f"{origin.__name__}[{', '.join(inner)}]"
-    if inspect.isclass(hint) and issubclass(hint, BaseModel) and hint not in models:
-        models.append(hint)
-    return {type(None): "None", ...: "..."}.get(hint) or str(hint.__name__)
-
-
 def _field(name: str, field: FieldInfo, models: list[type[BaseModel]]) -> str:
     default = "" if field.is_required() else f" = {field.get_default(call_default_factory=True)!r}"
     notes = [f"The id of the {one.kind.noun}." for one in field.metadata if isinstance(one, Ref)]
     note = " ".join(filter(None, [*notes, field.description]))
-    return f"  {name}: {_type(field.annotation, models)}{default}" + f"  # {note}" * bool(note)
+    return f"  {name}: {written(field.annotation, models)}{default}" + f"  # {note}" * bool(note)
 
 
 def details(name: str) -> Iterator[str]:
@@ -57,7 +43,7 @@ def details(name: str) -> Iterator[str]:
     models: list[type[BaseModel]] = [kind]
     use = f"desk.do({kind.__name__}(…))"
     if not issubclass(kind, Command):
-        use = f"desk.read({kind.__name__}(…)) gives {_type(result_type(kind), models)}"
+        use = f"desk.read({kind.__name__}(…)) gives {written(result_type(kind), models)}"
     yield from (f"from {kind.__module__} import {kind.__name__}", "", _purpose(kind))
     yield from (f"Roles: {', '.join(kind.roles)}", use)
     for model in models:

@@ -1,0 +1,1 @@
+"""Writes the reference for authors from the code and its docstrings."""
