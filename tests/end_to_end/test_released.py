@@ -10,6 +10,7 @@ from chartwork_ehr import tools
 from chartwork_ehr.records import Account
 from chartwork_ehr.staff.directory import actor_for
 from chartwork_ehr.storage.database import Database
+from cua_harness.packs.loading import load_pack
 from support import interface
 from support.common import ROOT, invoke, lines, run
 
@@ -42,6 +43,15 @@ def test_an_export_plays_with_the_same_verdicts(path, tmp_path):
     for agent, status in {"reference": "passed", "careless": "failed"}.items():
         assert run(tmp_path / agent, agent, "--pack", path / "tasks.jsonl.gz", tasks="*").exit_code == 0
         assert {line["status"] for line in lines(tmp_path / agent)} == {status}
+
+
+@stored("pack-*")
+def test_a_pack_loads_and_passes_the_gate(path):
+    flows = {task.workflow for task in load_pack(path).tasks.values()}
+    assert {flow.name for flow in flows} == {file.stem for file in path.glob("*.py")}
+    for flow in flows:
+        done = invoke("tasks", "check", "--pack", path, "--tasks", flow.tasks[0].id, "--modes", "api", "--workers", 1)
+        assert done.exit_code == 0 and "sound solutions passed" in done.output, done.output
 
 
 @stored("database-*")

@@ -1,16 +1,15 @@
 """What programs outside may rely on, a line for each. Run this to add to the list of what has been released."""
 
-import ast
 import inspect
 import re
 import typing
-from importlib import import_module
 from pathlib import Path
 
 import click
 import yaml
 
 import cua_harness
+from chartwork_ehr.generate.billing import books
 from chartwork_ehr.records import KINDS
 from chartwork_ehr.tools import OPERATIONS
 from chartwork_grader.checks import Changed, Created
@@ -23,6 +22,8 @@ from chartwork_grader.runs import RunFolder
 from chartwork_grader.safety import RULES
 from cua_harness import authoring
 from cua_harness.agents.scripted import AGENTS
+from cua_harness.authoring.documenting.pages import record_kinds
+from cua_harness.basics.hints import written
 from cua_harness.cli import main
 from cua_harness.gym import ChartworkEnv
 from cua_harness.integrations.inspect_eval import clinic
@@ -33,10 +34,12 @@ from cua_harness.packs.suites import SUITES
 from cua_harness.protocol.actions import ACTIONS
 
 RELEASED = Path(__file__).parents[1] / "released/interface.txt"
-INTERNAL = re.compile(
-    r"python (Env\.(window|episode|pack|check_snapshot)|Clinic\.(finish|rows|arrive|doctor_for|is_adult|keep)|"
-    r"\w+\.(holds|words|matchers|fields))"
-)
+INTERNAL = re.compile(r"python (Env\.(window|episode|pack|check_snapshot)|\w+\.(holds|words|matchers|fields))")
+CLINIC = """
+    add batch book change colleague collect consult crowd doctors earlier_visit employee later leave message namesake
+    note order_test patient prescribe printout release stranger supply visit
+"""
+"""The methods of `Clinic` that the guides name."""
 
 
 def _commands(command, name):
@@ -58,16 +61,20 @@ def _python(name, thing):
 
 
 def _imports():
-    """What the built-in workflows import or once did, since `tasks new --like` copies that into users' packs."""
-    wanted = {name[7:]: set(parts) for name, parts in released().items() if name.startswith("import ")}
-    for file in load_pack().folder.rglob("*.py"):
-        for node in ast.parse(file.read_text()).body:
-            if isinstance(node, ast.ImportFrom) and not node.level and node.module.startswith(("chartwork_", "cua_")):
-                wanted.setdefault(node.module, set()).update(one.name for one in node.names)
-    return {
-        f"import {module}": sorted(name for name in names if hasattr(import_module(module), name))
-        for module, names in wanted.items()
-    }
+    """Where a pack finds the records, the commands and queries with their arguments' models, and `authoring`."""
+    models = [*OPERATIONS.values(), *record_kinds()]
+    for model in models:
+        for field in model.model_fields.values():
+            written(field.annotation, models)
+    found = {"import chartwork_ehr": ["records"], "import cua_harness.authoring": list(authoring.__all__)}
+    for thing in [*models, books]:
+        found.setdefault(f"import {thing.__module__}", []).append(thing.__name__)
+    return found
+
+
+def _is_internal(name):
+    owner, _, member = name.partition(".")
+    return INTERNAL.fullmatch(name) or (owner == "python Clinic" and member and member not in CLINIC.split())
 
 
 def current():
@@ -80,7 +87,7 @@ def current():
         found |= dict(_python(kind.__name__, kind))
     found |= dict(_python("RunFolder.episode", RunFolder.episode)) | dict(_python("regrade", EpisodeFolder.regrade))
     found |= {f"python {name}": [] for name in ("Clinic", "Desk", "Created", "Changed")}
-    found = {name: parts for name, parts in found.items() if not INTERNAL.fullmatch(name)} | _imports()
+    found = {name: parts for name, parts in found.items() if not _is_internal(name)} | _imports()
     found |= {"suites": list(SUITES), "agents": list(AGENTS)}
     found |= {"gymnasium": list(inspect.signature(ChartworkEnv).parameters)}
     found |= {"inspect": list(inspect.signature(clinic).parameters)}
