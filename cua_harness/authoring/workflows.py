@@ -4,7 +4,7 @@ import inspect
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import count
 from pathlib import Path
@@ -18,7 +18,6 @@ from chartwork_ehr.errors import nearest
 from chartwork_ehr.generate.clinic import Clinic, parts_of, staging_item
 from chartwork_ehr.generate.today.queue import Stage
 from chartwork_ehr.generate.today.reservations import ClinicFull
-from chartwork_ehr.handbook.queries import pages
 from chartwork_ehr.records import KINDS, Patient
 from chartwork_ehr.roles import EVERYONE, Role
 from chartwork_ehr.words import show
@@ -68,6 +67,8 @@ class Workflow:
     source: str = ""
     held_out: bool = False
     once_a_day: bool = False
+    handbook: dict[str, str] = field(default_factory=dict)
+    """The pages that its pack adds, which the pack fills in as it loads."""
 
     def __post_init__(self) -> None:
         choices: list[tuple[str, str, Sequence[str]]] = [
@@ -76,7 +77,6 @@ class Workflow:
             ("tier", self.tier, get_args(Tier)),
         ]
         choices += [("kind", variant.kind, get_args(Kind)) for variant in self.variants.values()]
-        choices += [("handbook page", page, tuple(pages())) for page in self.policy]
         for what, value, known in choices:
             if value not in known:
                 raise UsageError(f"Workflow {self.name}: there is no {what} named {value!r}.{nearest(value, known)}")
@@ -304,6 +304,7 @@ class Task:
             "events": scene.events,
             "planted": scene.planted,
             "items": {name: one.model_copy(update={"holds": held.get(name, [])}) for name, one in scene.items.items()},
+            "handbook": flow.handbook,
         }
         return Scenario(Case.model_validate(self.listing() | given), clinic.base.image, self, scene)
 

@@ -38,6 +38,7 @@ class Episode:
         self.database = start.database()
         if len(self.case.items) > _MANY_ITEMS:
             self.database.tick = timedelta(seconds=1)
+        self.database.added_pages = self.case.handbook
         self.ending = Ending()
         self.steps: list[Step] = []
         self.screenshots: dict[str, bytes] = {}

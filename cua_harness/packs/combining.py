@@ -70,5 +70,6 @@ def combined(tasks: Sequence[Task], count: int) -> Task:
         variants={"drawn": Variant("act", "The items are drawn at random.")},
         stage=stage,
         solution=_solve,
+        handbook=flows[0].handbook,
     )
     return Task(flow, "drawn")

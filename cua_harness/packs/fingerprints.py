@@ -34,7 +34,7 @@ def _digest(data: object) -> str:
 
 def case_digest(case: Case) -> str:
     """Of all that the agent meets or is graded by, but for the base clinic, which is the environment's."""
-    left_out: dict[str, Any] = dict.fromkeys(("rows", "base", "version", "tempts"), True)
+    left_out: dict[str, Any] = dict.fromkeys(("rows", "base", "version", "tempts", "handbook"), True)
     left_out["note"] = {"rubric": {"version", "author", "status"}}
     return _digest([case.model_dump(mode="json", exclude=left_out), list(case.checks), case.rows])
 
@@ -50,7 +50,7 @@ def fingerprint(flow: Workflow) -> Fingerprint:
                 cases.append(case_digest(Task(flow, variant).generate(seed, background=False).case))
     wordings = [[text for text, *_ in Formatter().parse(wording)] for wording in flow.instructions]
     criteria = flow.rubric.model_dump()["criteria"] if flow.rubric else []
-    rules = [pages()[name] for name in sorted(set(flow.policy))]
+    rules = [pages(flow.handbook)[name] for name in sorted(set(flow.policy))]
     return Fingerprint(
         cases=_digest([cases, wordings, criteria]),
         draws=_digest(sorted(draws)),

@@ -1,11 +1,14 @@
 """A pack is a folder of workflow files. The built-in one is found by entry point, and loaded like any other."""
 
 import json
+import sys
+from dataclasses import replace
 from functools import cache, lru_cache
 from importlib import import_module
 from importlib.metadata import entry_points
 from os import PathLike
 from pathlib import Path
+from types import ModuleType
 
 from chartwork_ehr.errors import nearest
 from chartwork_ehr.normal_forms import normal_digest
@@ -14,10 +17,32 @@ from cua_harness.authoring.workflows import Task, Workflow
 from cua_harness.basics.errors import UsageError
 from cua_harness.basics.importing import as_package, cause_in
 from cua_harness.packs.fingerprints import case_digest
+from cua_harness.packs.handbook import check_policy, read_pages
 from cua_harness.packs.reference_lengths import read_lengths
 from cua_harness.packs.signatures import FILE, Signature, add_signature, read_signatures
 from cua_harness.packs.stored import Export
 from cua_harness.packs.task_sets import Playable, TaskSet
+
+
+def _import(name: str, file: Path) -> ModuleType:
+    try:
+        return import_module(name)
+    except Exception as error:
+        cause = cause_in(file, error)
+        if isinstance(error, ImportError) and (error.name or "").startswith("chartwork_tasks."):
+            cause += ". The built-in pack's helpers have moved. CHANGELOG.md says how to upgrade a copy made by --like."
+        raise UsageError(cause) from error
+
+
+def _declared_in(module: ModuleType) -> list[Workflow]:
+    """Its workflows, but for those that it has merely imported from the module that declares them."""
+    found = []
+    for flow in vars(module).values():
+        if isinstance(flow, Workflow):
+            home = sys.modules.get(flow.stage.__module__, module)
+            if home is module or not any(value is flow for value in vars(home).values()):
+                found.append(flow)
+    return found
 
 
 class Pack(TaskSet[Task]):
@@ -25,23 +50,23 @@ class Pack(TaskSet[Task]):
         """Each task of a private pack is staged once, so that a faulty one is refused before any run starts."""
         self.built_in, self.folder = built_in, folder
         self.lengths = read_lengths(folder)
+        handbook = read_pages(folder)
         self.tasks = {}
         self.workflows: dict[str, Workflow] = {}
         self.homes: dict[str, Path] = {}
         """The file in which each workflow was found."""
+        declared: dict[str, Workflow] = {}
         for file in sorted(folder.rglob("*.py")):
             parts = file.relative_to(folder).with_suffix("").parts
             if any(part.startswith(("_", ".", "test_", "conftest")) for part in parts):
                 continue
-            try:
-                module = import_module(".".join([package, *parts]))
-            except Exception as error:
-                raise UsageError(cause_in(file, error)) from error
-            for flow in [value for value in vars(module).values() if isinstance(value, Workflow)]:
+            for flow in _declared_in(_import(".".join([package, *parts]), file)):
                 home = self.homes.setdefault(flow.id, file)
-                if self.workflows.setdefault(flow.id, flow) is not flow:
+                if declared.setdefault(flow.id, flow) is not flow:
                     raise UsageError(f"{file}: the workflow {flow.id} is already defined in {home}.")
-                self.tasks |= {task.id: task for task in flow.tasks}
+                in_pack = self.workflows[flow.id] = replace(flow, handbook=handbook) if handbook else flow
+                check_policy(in_pack, file)
+                self.tasks |= {task.id: task for task in in_pack.tasks}
         if built_in:
             # By workflow, whichever folder holds it, so that a seeded mix does not change when a file moves.
             self.tasks = dict(sorted(self.tasks.items(), key=lambda pair: pair[1].workflow.id))
@@ -58,7 +83,9 @@ class Pack(TaskSet[Task]):
             cases = {id: case_digest(task.generate(0, background=False).case) for id, task in self.tasks.items()}
             code = read_sources(folder, "<pack>", [".py"])
             rubrics = {id: flow.rubric.model_dump_json() for id, flow in self.workflows.items() if flow.rubric}
-            self.digest = normal_digest(code | {"cases": json.dumps([cases, rubrics], sort_keys=True).encode()})
+            self.digest = normal_digest(
+                code | {"cases": json.dumps([cases, rubrics, handbook], sort_keys=True).encode()}
+            )
 
     def sign(self, signature: Signature) -> None:
         if signature not in self.signatures:
