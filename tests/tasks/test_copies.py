@@ -4,7 +4,6 @@ from dataclasses import replace
 from importlib import import_module
 
 import pytest
-from support.fingerprints import workflows
 
 from cua_harness.authoring.workflows import Task
 from cua_harness.basics.importing import as_package
@@ -16,7 +15,7 @@ from support.public_names import internal_imports
 @pytest.fixture(scope="module")
 def copies(tmp_path_factory):
     pack = tmp_path_factory.mktemp("copies")
-    for flow in workflows().values():
+    for flow in load_pack().workflows.values():
         start_workflow(f"my_{flow.name}", pack, flow)
     return pack
 
@@ -35,7 +34,7 @@ def test_a_copy_imports_nothing_of_the_built_in_pack_nor_any_other_name_than_the
 
 def test_every_copy_generates_the_same_case_but_for_its_name(copies):
     """The name seeds the clinic, so each copy is given its original's back."""
-    for flow in workflows().values():
+    for flow in load_pack().workflows.values():
         copy = getattr(import_module(f"{as_package(copies)}.my_{flow.name}"), f"my_{flow.name}")
         assert (copy.version, copy.held_out, copy.rubric, copy.variants) == (1, False, flow.rubric, flow.variants)
         renamed = replace(copy, name=flow.name, version=flow.version)

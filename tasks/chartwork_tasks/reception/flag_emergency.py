@@ -116,7 +116,7 @@ def solve(desk: Desk, first: Report, second: Report, third: Report, fourth: Repo
     source="The red flags are the clinic's own list. It is modelled on public advice such as South Western Ambulance "
     "Service's 'When to call 999' (swast.nhs.uk/when-to-call-999), which does not name black stools, a worst-ever "
     "headache or fever with a stiff neck.",
-    version=1,
+    version=2,
 )
 def flag_emergency(clinic: Clinic, variant: str) -> Scene:
     """Four people in the waiting room have been mentioned to the desk. The loudest has a minor complaint, the one with

@@ -61,7 +61,7 @@ def _walk_in(clinic: Clinic, booking: r.Appointment, branch: str) -> Visit:
     solution=solve,
     policy=("changing-bookings", "check-in"),
     rule="A booking is a no-show 30 minutes after its time, unless the patient has had a token today at any branch.",
-    version=1,
+    version=2,
 )
 def mark_no_shows(clinic: Clinic, variant: str) -> Scene:
     """Several of the morning's bookings still show as expected. One is only minutes late, one absentee has a namesake
