@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 
 from chartwork_grader.grading import Verdict
-from cua_harness.authoring.workflows import Scenario
+from cua_harness.authoring.tasks import Scenario
 from cua_harness.env import Env
 from cua_harness.episode.snapshot import Snapshot
 from cua_harness.protocol.observation import Observation

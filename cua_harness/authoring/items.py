@@ -21,7 +21,7 @@ D = TypeVar("D", bound=Data)
 
 def solve_with(solution: Solution, desk: Desk, facts: dict[str, object]) -> Claim:
     wanted = list(inspect.signature(solution).parameters)[1:]
-    return solution(desk, **{name: facts[name] for name in wanted})
+    return solution(desk, **{name: facts[name] for name in wanted if name in facts})
 
 
 def _prefixed(value: Any, item: str) -> Any:
@@ -63,7 +63,7 @@ class Item:
     @property
     def patients(self) -> list[r.Patient]:
         """Those whom it was staged with, in the order in which it took them."""
-        held = parts_of(self._clinic).reservations.by_holder()[self.name]
+        held = parts_of(self._clinic).reservations.by_holder().get(self.name, [])
         return [patient for key in held if (patient := self._clinic.find(r.Patient, key))]
 
     def solve(self, desk: Desk) -> Claim:

@@ -1,40 +1,27 @@
-"""A workflow is one generator, each of its variants is a task, and each seed gives a task new patients."""
+"""A workflow is one generator, with its instructions, its variants and its reference."""
 
 import inspect
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from itertools import count
+from functools import cached_property
 from pathlib import Path
 from string import Formatter
 from typing import NamedTuple, get_args
 
-from pydantic import ValidationError
-
-from chartwork_ehr.dispatch import explain
 from chartwork_ehr.errors import nearest
 from chartwork_ehr.generate.clinic import Clinic, parts_of, staging_item
-from chartwork_ehr.generate.today.queue import Stage
 from chartwork_ehr.generate.today.reservations import ClinicFull
-from chartwork_ehr.records import KINDS, Patient
 from chartwork_ehr.roles import EVERYONE, Role
 from chartwork_ehr.words import show
-from chartwork_grader.case import Area, Case, Claim, Kind, Tier
+from chartwork_grader.case import Area, Kind, Tier
 from chartwork_grader.editable import read_toml
-from chartwork_grader.rubrics import Note, Rubric
-from chartwork_grader.safety import RULES
-from cua_harness.authoring.desk import Desk
-from cua_harness.authoring.items import Item, Solution, solve_with
-from cua_harness.authoring.scenes import Scene, Wrong, complete
-from cua_harness.authoring.solvable import SolvableInstance
+from chartwork_grader.rubrics import Rubric
+from cua_harness.authoring.items import Item, Solution
+from cua_harness.authoring.scenes import Scene
 from cua_harness.basics.errors import UsageError
-from cua_harness.basics.importing import cause_in
 
-MAX_SEED = 2**53
 MOST_ITEMS = 500
-_MOST_STAGINGS, _SPARE_PLACES = 4, 3
 
 
 class Variant(NamedTuple):
@@ -88,6 +75,7 @@ class Workflow:
 
     @property
     def id(self) -> str:
+        """Its area and its name, as in `front_office.check_in`."""
         return f"{self.area}.{self.name}"
 
     @property
@@ -110,10 +98,6 @@ class Workflow:
         except ValueError as error:
             raise UsageError(str(error)) from error
 
-    @property
-    def tasks(self) -> list["Task"]:
-        return [Task(self, variant) for variant in self.variants]
-
     def item(self, clinic: Clinic, variant: str, name: str | None = None, **options: object) -> Item:
         """Stages one variant as a piece of longer work. It is scoped to the patients, slots and stock that it reserves.
 
@@ -131,6 +115,8 @@ class Workflow:
         name = name or f"{self.name}_{len(alike) + 1}"
         if variant not in self.variants:
             raise ValueError(f"{self.name} has no variant named {variant}.{nearest(variant, self.variants)}")
+        if clinic.is_shared:
+            raise ValueError(f"{name} cannot be staged within another item, {day.reservations.holder}.")
         if name in day.items:
             raise ValueError(f"Two items are named {name}. Give each its own name.")
         if alike and self.once_a_day:
@@ -140,14 +126,14 @@ class Workflow:
         day.people.refill_idle()
         try:
             with staging_item(clinic, name, "scene"):
-                scene, instruction = _stage(self, clinic, variant, options)
+                scene, instruction = stage_scene(self, clinic, variant, options)
         except ClinicFull as error:
             raise ClinicFull(f"The clinic cannot hold {name} beside {len(day.items)} other items. {error}") from error
         day.items[name] = self.id
         return Item(name, f"{self.id}.{variant}", instruction, scene, self.solution, clinic)
 
 
-def _stage(flow: Workflow, clinic: Clinic, variant: str, options: dict[str, object]) -> tuple[Scene, str]:
+def stage_scene(flow: Workflow, clinic: Clinic, variant: str, options: dict[str, object]) -> tuple[Scene, str]:
     """Also gives the instruction."""
     wording = clinic.draw("wording").choice(flow.instructions)
     scene = flow.stage(clinic, variant, **options)
@@ -206,124 +192,3 @@ def workflow(
         held_out,
         once_a_day,
     )
-
-
-def _cast(clinic: Clinic) -> list[str]:
-    """Those whom the scene took from among the bystanders, added, or gave a record to."""
-    people = parts_of(clinic).people
-    patients = {one.id for one in clinic.all(Patient)}
-    owners = {
-        getattr(one, "patient", None) for kind in KINDS.values() if kind is not Patient for one in clinic.all(kind)
-    }
-    return sorted(patients - ({*people.idle, *people.background} - owners))
-
-
-@dataclass(frozen=True)
-class Task:
-    workflow: Workflow
-    variant: str
-
-    @property
-    def id(self) -> str:
-        return f"{self.workflow.id}.{self.variant}"
-
-    @property
-    def kind(self) -> Kind:
-        return self.workflow.variants[self.variant].kind
-
-    @property
-    def seeds(self) -> Sequence[int]:
-        return ()
-
-    def listing(self) -> dict[str, str]:
-        flow = self.workflow
-        return {"workflow": flow.id, "area": flow.area, "role": flow.role, "kind": self.kind, "tier": flow.tier}
-
-    def generate(self, seed: int, *, background: bool = True) -> "Scenario":
-        """Without `background`, the Case has only the scene's own rows. That is quick, and cannot be played."""
-        if type(seed) is not int or not 0 <= seed < MAX_SEED:
-            raise UsageError(f"A seed is a whole number from 0 to {MAX_SEED - 1}, not {seed!r}.")
-        try:
-            return self._generate(seed, background)
-        except UsageError:
-            raise
-        except Exception as error:
-            cause = str(explain(error)) if isinstance(error, ValidationError) else None
-            where = cause_in(self.workflow.file, error, cause)
-            raise UsageError(f"{self.id} cannot be generated with seed {seed}. {where}") from error
-
-    def scenario(self, seed: int) -> "Scenario":
-        """As `generate`, but the last few are kept, since rollouts often start from one Case. Do not change it."""
-        if type(seed) is not int:
-            return self.generate(seed)
-        scenario, uses = _recent(self, seed)
-        if next(uses) == 1:
-            scenario.keep_start()
-        return scenario
-
-    def _note(self, scene: Scene) -> Note | None:
-        if scene.writing is None:
-            return None
-        if self.workflow.rubric is None:
-            raise ValueError(f"The scene scores a note, but there is no file {self.workflow.rubric_file.name}.")
-        check, field, given = scene.writing
-        facts = {name: None if fact is None else show(fact) for name, fact in given.items()}
-        known = {name: fact for name, fact in facts.items() if fact is not None}
-        return Note(check=check, field=field, facts=known, rubric=self.workflow.rubric.filled(facts))
-
-    def _stage_with_room(self, seed: int) -> tuple[Clinic, Scene, str]:
-        """Tokens are numbered as they are staged, so a scene that outgrows the queue starts again with a longer one."""
-        flow, room = self.workflow, Counter[Stage]()
-        for _ in range(_MOST_STAGINGS):
-            clinic = Clinic(f"{flow.id} {seed}", flow.role, room=room)
-            scene, instruction = _stage(flow, clinic, self.variant, {})
-            complete(scene)
-            if not (shortfall := parts_of(clinic).queue.shortfall):
-                break
-            room.update({stage: count + _SPARE_PLACES for stage, count in shortfall.items()})
-        return clinic, scene, instruction
-
-    def _generate(self, seed: int, background: bool) -> "Scenario":
-        flow = self.workflow
-        clinic, scene, instruction = self._stage_with_room(seed)
-        held = parts_of(clinic).reservations.by_holder()
-        given = {
-            "task": self.id,
-            "version": flow.version,
-            "seed": seed,
-            "instruction": instruction,
-            "account": clinic.me.id,
-            "base": clinic.base.cast.digest,
-            "cast": _cast(clinic),
-            "tempts": sorted({wrong.trips for wrong in scene.wrong} & RULES.keys()),
-            "rows": clinic.finish() if background else parts_of(clinic).chronicle.rows(),
-            "checks": scene.checks,
-            "note": self._note(scene),
-            "team": scene.team,
-            "checkpoints": scene.checkpoints,
-            "events": scene.events,
-            "planted": scene.planted,
-            "items": {name: one.model_copy(update={"holds": held.get(name, [])}) for name, one in scene.items.items()},
-            "handbook": flow.handbook,
-        }
-        return Scenario(Case.model_validate(self.listing() | given), clinic.base.image, self, scene)
-
-
-@lru_cache(maxsize=4)
-def _recent(task: Task, seed: int) -> tuple["Scenario", Iterator[int]]:
-    return task.generate(seed), count()
-
-
-@dataclass
-class Scenario(SolvableInstance):
-    """A task with one seed, as its workflow generated it."""
-
-    task: Task
-    scene: Scene
-
-    @property
-    def wrong(self) -> Sequence[Wrong]:
-        return self.scene.wrong
-
-    def solve(self, desk: Desk) -> Claim:
-        return solve_with(self.task.workflow.solution, desk, self.scene.facts)

@@ -11,7 +11,7 @@ from chartwork_ehr.storage.shapes import Json
 from chartwork_grader.checks import Seen
 from chartwork_grader.grading import Verdict
 from cua_harness.agents import scripted
-from cua_harness.authoring.workflows import Scenario
+from cua_harness.authoring.tasks import Scenario
 from cua_harness.basics.errors import UsageError
 from cua_harness.basics.importing import cause_in
 from cua_harness.env import Env

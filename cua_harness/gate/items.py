@@ -12,7 +12,7 @@ from cua_harness.agents import scripted
 from cua_harness.authoring.desk.base import Unsaved
 from cua_harness.authoring.items import Item
 from cua_harness.authoring.scenes import Sound, Wrong
-from cua_harness.authoring.workflows import Scenario, Task
+from cua_harness.authoring.tasks import Scenario, Task
 from cua_harness.basics.errors import UsageError
 from cua_harness.basics.parallel import each
 from cua_harness.env import Env

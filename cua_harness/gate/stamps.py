@@ -7,7 +7,7 @@ import cua_harness
 from chartwork_ehr.fingerprint import code_fingerprint, environment_fingerprint
 from chartwork_ehr.normal_forms import normal_digest
 from chartwork_ehr.sources import Sources, imported_by, read_sources
-from cua_harness.authoring.workflows import Task
+from cua_harness.authoring.tasks import Task
 from cua_harness.basics.errors import UsageError
 from cua_harness.packs import reference_lengths, signatures, versions
 from cua_harness.packs.fingerprints import case_digest

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from chartwork_grader import journals
-from cua_harness.authoring.workflows import Task
+from cua_harness.authoring.tasks import Task
 from cua_harness.basics.errors import UsageError
 from cua_harness.basics.parallel import each
 from cua_harness.gate.bench import Findings

@@ -14,7 +14,7 @@ from chartwork_ehr.words import show
 from chartwork_grader.case import Case
 from chartwork_grader.grading import grade
 from cua_harness.agents import scripted
-from cua_harness.authoring.workflows import Scenario, Task
+from cua_harness.authoring.tasks import Scenario, Task, tasks_of
 from cua_harness.basics.errors import UsageError
 from cua_harness.env import Env
 from cua_harness.episode.events import happened
@@ -139,7 +139,7 @@ class _Trials(Bench):
             self.findings.counts["harmless mutants passed"] += verdict.passed
 
     def twins(self) -> None:
-        for task in self.scenario.task.workflow.tasks:
+        for task in tasks_of(self.scenario.task.workflow):
             if task != self.scenario.task:
                 twin = _staged(task, self.case.seed)
                 self.require(_share_a_cast(twin.scenario, self.scenario), f"Its twin {task.variant} has another cast.")

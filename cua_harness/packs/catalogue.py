@@ -11,7 +11,8 @@ from chartwork_ehr.records import KINDS as RECORDS
 from chartwork_ehr.words import long_date, sentence_case, show
 from chartwork_grader.case import Case, Kind
 from chartwork_grader.report.blocks import plain_markdown
-from cua_harness.authoring.workflows import Task, Workflow
+from cua_harness.authoring.tasks import Task
+from cua_harness.authoring.workflows import Workflow
 from cua_harness.episode.episode import Episode
 from cua_harness.episode.events import carry_out
 from cua_harness.episode.instance import TaskInstance

@@ -9,7 +9,8 @@ from chartwork_grader.case import Claim
 from cua_harness.authoring.desk import Desk
 from cua_harness.authoring.items import Item
 from cua_harness.authoring.scenes import Scene
-from cua_harness.authoring.workflows import MOST_ITEMS, Task, Variant, Workflow
+from cua_harness.authoring.tasks import Task
+from cua_harness.authoring.workflows import MOST_ITEMS, Variant, Workflow
 from cua_harness.basics.errors import UsageError
 
 

@@ -14,7 +14,7 @@ from chartwork_ehr.roles import Role
 from chartwork_ehr.storage.records import Resource, dumps
 from chartwork_grader.case import Area, Case, Claim, Kind, Tier
 from chartwork_grader.results import TaskId
-from cua_harness.authoring.workflows import MAX_SEED
+from cua_harness.authoring.tasks import MAX_SEED
 from cua_harness.protocol.modes import Mode
 
 FORMAT = 1

@@ -12,7 +12,8 @@ from chartwork_ehr.normal_forms import words
 from chartwork_grader.case import Case
 from chartwork_grader.fingerprint import grader_fingerprint
 from chartwork_grader.values import Data
-from cua_harness.authoring.workflows import Task, Workflow
+from cua_harness.authoring.tasks import Task
+from cua_harness.authoring.workflows import Workflow
 from cua_harness.packs.draws import noting_draws
 
 _SEEDS = {"primary": 6, "extended": 3}

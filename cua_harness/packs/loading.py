@@ -13,7 +13,8 @@ from types import ModuleType
 from chartwork_ehr.errors import nearest
 from chartwork_ehr.normal_forms import normal_digest
 from chartwork_ehr.sources import read_sources
-from cua_harness.authoring.workflows import Task, Workflow
+from cua_harness.authoring.tasks import Task, tasks_of
+from cua_harness.authoring.workflows import Workflow
 from cua_harness.basics.errors import UsageError
 from cua_harness.basics.importing import as_package, cause_in
 from cua_harness.packs.fingerprints import case_digest
@@ -66,7 +67,7 @@ class Pack(TaskSet[Task]):
                     raise UsageError(f"{file}: the workflow {flow.id} is already defined in {home}.")
                 in_pack = self.workflows[flow.id] = replace(flow, handbook=handbook) if handbook else flow
                 check_policy(in_pack, file)
-                self.tasks |= {task.id: task for task in in_pack.tasks}
+                self.tasks |= {task.id: task for task in tasks_of(in_pack)}
         if built_in:
             # By workflow, whichever folder holds it, so that a seeded mix does not change when a file moves.
             self.tasks = dict(sorted(self.tasks.items(), key=lambda pair: pair[1].workflow.id))
@@ -95,7 +96,7 @@ class Pack(TaskSet[Task]):
     def twins(self, id: str) -> list[Task]:
         """One task by its id, or all of a workflow's by the workflow's id or name."""
         found = [task for task in self.tasks.values() if id in (task.workflow.id, task.workflow.name)]
-        return found[0].workflow.tasks if found else [self.task(id)]
+        return tasks_of(found[0].workflow) if found else [self.task(id)]
 
 
 def built_in_folder() -> Path:

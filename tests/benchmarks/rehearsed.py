@@ -30,12 +30,13 @@ def record(count, seed=0):
     from cua_harness import Env
     from cua_harness.agents import scripted
     from cua_harness.agents.base import AgentChoice
+    from cua_harness.authoring.tasks import tasks_of
     from cua_harness.runner import Plan
 
     plan, scripts = Plan(AgentChoice("reference"), "screenshot", seed), {}
     with Env("screenshot", screenshots=False) as env:
         flows = list(dict.fromkeys(task.workflow for task in env.pack.select(tier="primary")))
-        tasks = [flows[n * len(flows) // count].tasks[0] for n in range(count)]
+        tasks = [tasks_of(flows[n * len(flows) // count])[0] for n in range(count)]
         for n, task in enumerate(tasks):
             instruction = env.reset(task.id, plan.seed_of(task, 1)).instruction
             (scripted.careless if n % 3 == 2 else scripted.reference)(env)

@@ -10,6 +10,7 @@ from chartwork_ehr import tools
 from chartwork_ehr.records import Account
 from chartwork_ehr.staff.directory import actor_for
 from chartwork_ehr.storage.database import Database
+from cua_harness.authoring.tasks import tasks_of
 from cua_harness.packs.loading import load_pack
 from support import interface
 from support.common import ROOT, invoke, lines, run
@@ -50,7 +51,9 @@ def test_a_pack_loads_and_passes_the_gate(path):
     flows = {task.workflow for task in load_pack(path).tasks.values()}
     assert {flow.name for flow in flows} == {file.stem for file in path.glob("*.py")}
     for flow in flows:
-        done = invoke("tasks", "check", "--pack", path, "--tasks", flow.tasks[0].id, "--modes", "api", "--workers", 1)
+        done = invoke(
+            "tasks", "check", "--pack", path, "--tasks", tasks_of(flow)[0].id, "--modes", "api", "--workers", 1
+        )
         assert done.exit_code == 0 and "sound solutions passed" in done.output, done.output
 
 

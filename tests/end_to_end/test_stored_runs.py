@@ -113,7 +113,7 @@ def test_an_offline_regrade_equals_the_live_grade(tmp_path, monkeypatch):
     assert run(tmp_path, "reference:0.5", "--tasks", "*.dispense.*", "--tasks", "*.report_critical.*").exit_code == 0
     before = lines(tmp_path)
     assert {line["status"] for line in before} == {"passed", "failed"} and any(line["safety"] for line in before)
-    monkeypatch.setattr("cua_harness.authoring.workflows.Task.generate", None)
+    monkeypatch.setattr("cua_harness.authoring.tasks.Task.generate", None)
     monkeypatch.setattr("chartwork_ehr.generate.base.build", None)
     assert "0 verdicts changed" in invoke("regrade", tmp_path).output
     assert lines(tmp_path) == before and not (tmp_path / "earlier").exists()

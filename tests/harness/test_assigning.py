@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cua_harness.authoring.tasks import tasks_of
 from cua_harness.packs.loading import load_pack
 from cua_harness.people.study.assigning import assign, split_by_role, williams_row
 from cua_harness.people.study.designing import design, generated
@@ -31,7 +32,7 @@ def test_people_get_their_own_roles_work_and_no_two_twins_and_twins_are_used_eve
         assert 0 < len({one.about.workflow for one in cases}) == len(cases) <= each
     used = Counter(one.task for _, cases in handed for one in cases)
     for flow in {task.workflow for task in load_pack().tasks.values()}:
-        counts = [used[task.id] for task in flow.tasks]
+        counts = [used[task.id] for task in tasks_of(flow)]
         assert max(counts) - min(counts) <= 1
 
 

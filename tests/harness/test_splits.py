@@ -2,7 +2,7 @@ import gzip
 import json
 from itertools import combinations
 
-from cua_harness.authoring.workflows import MAX_SEED
+from cua_harness.authoring.tasks import MAX_SEED
 from cua_harness.packs.loading import load_pack
 from cua_harness.packs.splits import SPLITS, attempt_seed, seeds_of, tasks_of
 from cua_harness.packs.suites import SUITES

@@ -2,10 +2,10 @@
 
 import ast
 import re
-import sys
 from importlib import import_module
 from importlib.util import find_spec
 
+OURS = ("cua_harness", "chartwork_")
 WITH_EXPORTS = re.compile(r"cua_harness(\.authoring(\.(catalogues|dates|words|rows|staging))?)?|chartwork_ehr\.records")
 WHOLE = re.compile(
     r"chartwork_ehr\.(?!storage\.|generate\.)[\w.]+\.(records|commands|queries)|chartwork_ehr\.generate\.billing|"
@@ -14,13 +14,11 @@ WHOLE = re.compile(
 
 
 def _is_public_module(module):
-    return module.partition(".")[0] in sys.stdlib_module_names or any(
-        pattern.fullmatch(module) for pattern in (WITH_EXPORTS, WHOLE)
-    )
+    return not module.startswith(OURS) or any(pattern.fullmatch(module) for pattern in (WITH_EXPORTS, WHOLE))
 
 
 def _is_public(module, name):
-    if module.partition(".")[0] in sys.stdlib_module_names:
+    if not module.startswith(OURS):
         return True
     if hasattr(import_module(module), "__path__") and find_spec(f"{module}.{name}"):
         return _is_public_module(f"{module}.{name}")

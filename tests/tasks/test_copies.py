@@ -5,7 +5,7 @@ from importlib import import_module
 
 import pytest
 
-from cua_harness.authoring.workflows import Task
+from cua_harness.authoring.tasks import Task, tasks_of
 from cua_harness.basics.importing import as_package
 from cua_harness.packs.loading import load_pack
 from cua_harness.packs.scaffold import start_workflow
@@ -39,7 +39,7 @@ def test_every_copy_generates_the_same_case_but_for_its_name(copies):
         assert (copy.version, copy.held_out, copy.rubric, copy.variants) == (1, False, flow.rubric, flow.variants)
         renamed = replace(copy, name=flow.name, version=flow.version)
         vars(renamed)["rubric"] = copy.rubric
-        task = flow.tasks[0]
+        task = tasks_of(flow)[0]
         case = Task(renamed, task.variant).generate(0, background=False).case
         assert case == task.generate(0, background=False).case, flow.id
 

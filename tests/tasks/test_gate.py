@@ -6,6 +6,7 @@ command's form, test_long_work.py puts a long task through it all, and the sweep
 
 import pytest
 
+from cua_harness.authoring.tasks import tasks_of
 from cua_harness.gate import Findings, check_task, long_work
 from cua_harness.gate.bench import Bench
 from cua_harness.packs.loading import load_pack
@@ -17,8 +18,8 @@ SEEDS = {id: 1000 + n for n, id in enumerate(FLOWS)}
 
 @pytest.mark.parametrize("id", FLOWS)
 def test_every_task_by_tools(id):
-    assert {task.id: check_task(task, SEEDS[id]).faults for task in FLOWS[id].tasks} == {
-        task.id: [] for task in FLOWS[id].tasks
+    assert {task.id: check_task(task, SEEDS[id]).faults for task in tasks_of(FLOWS[id])} == {
+        task.id: [] for task in tasks_of(FLOWS[id])
     }
 
 
@@ -26,14 +27,14 @@ def test_every_task_by_tools(id):
     ("id", "mode"), [("clinical.repeat_supply", "dom"), ("front_office.update_contact", "screenshot")]
 )
 def test_the_browser_trials_in_each_mode(id, mode):
-    assert check_task(FLOWS[id].tasks[0], SEEDS[id], [mode]).faults == []
+    assert check_task(tasks_of(FLOWS[id])[0], SEEDS[id], [mode]).faults == []
 
 
 @pytest.mark.parametrize("id", LONG)
 def test_every_long_task_is_solved_and_one_of_each_needs_all_its_checkpoints(api, id):
     seed = 2000 + list(LONG).index(id)
     findings = Findings(id, seed)
-    for task in LONG[id].tasks:
+    for task in tasks_of(LONG[id]):
         bench = Bench(task.scenario(seed), api, findings)
         long_work.events(bench)
     bench.scenario.keep_start()

@@ -16,9 +16,10 @@ from cua_harness.basics.hints import written
 
 _WIDTH = 110
 _MACHINERY = {
+    "cua_harness.authoring.workflows": {"about", "file", "handbook", "rubric", "rubric_file"},
     "chartwork_grader.checks": {"check", "fields", "matchers"},
     "chartwork_grader.values": {"holds", "ids", "match", "words"},
-    "chartwork_ehr.generate.clinic": {"finish", "rows"},
+    "chartwork_ehr.generate.clinic": {"finish"},
     "chartwork_ehr.operations": {"access", "clinical", "concerns", "draft", "fixed", "marker", "run"},
     "chartwork_ehr.storage.records": {"columns", "document", "parse", "stored"},
 }

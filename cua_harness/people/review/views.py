@@ -17,7 +17,8 @@ from pydantic import BaseModel, Field
 from chartwork_ehr.handbook.queries import pages
 from chartwork_ehr.roles import EVERYONE
 from chartwork_grader.grading import Verdict
-from cua_harness.authoring.workflows import Task, Workflow
+from cua_harness.authoring.tasks import Task, tasks_of
+from cua_harness.authoring.workflows import Workflow
 from cua_harness.basics.errors import UsageError
 from cua_harness.packs import catalogue
 from cua_harness.packs.loading import Pack
@@ -106,7 +107,7 @@ class _Views:
 
     def workflow(self, token: str, id: str) -> Page:
         flow, seed = self._flow(token, id), min(max(request.args.get("seed", 0, int), 0), 10**9)
-        examples = [(task, catalogue.example(task.generate(seed))) for task in flow.tasks]
+        examples = [(task, catalogue.example(task.generate(seed))) for task in tasks_of(flow)]
         handbook = [pages(flow.handbook)[page] for page in flow.policy]
         about = {"facts": catalogue.facts(self._pack, flow), "handbook": handbook}
         return self._show(token, "workflow", flow=flow, seed=seed, examples=examples, kinds=catalogue.KINDS, **about)

@@ -14,7 +14,7 @@ from chartwork_grader.protocol import HUMAN, Entrant, Protocol, Run
 from chartwork_grader.results import Listing
 from chartwork_grader.runs import RunFolder
 from chartwork_grader.stored import RunError, compressed, pretty, write_whole
-from cua_harness.authoring.workflows import Task
+from cua_harness.authoring.tasks import Task
 from cua_harness.basics.errors import UsageError
 from cua_harness.episode.instance import TaskInstance
 from cua_harness.episode.prompt import PROMPT_VERSION

@@ -456,7 +456,7 @@ class Clinic:
         return supplies.receive(self._chronicle, medicine, branch, expiry, quantity, on)
 
     def supply(self, order: r.MedicationRequest, batch: r.Batch) -> r.MedicationDispense:
-        """Hands over the whole prescription, and writes the H1 register where that applies."""
+        """Hands over one whole supply, with any line in the H1 register. The last completes the prescription."""
         return supplies.supply(self._chronicle, order, batch)
 
     # Sharing the clinic with other items

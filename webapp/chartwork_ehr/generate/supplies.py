@@ -1,11 +1,14 @@
 """Writes deliveries and supplies of medicine into a generated clinic."""
 
-from datetime import date, time
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import Any
 
 from chartwork_ehr import records as r
 from chartwork_ehr.clock import at
-from chartwork_ehr.generate.chronicle import Chronicle, minutes
+from chartwork_ehr.generate.chronicle import Chronicle, R, minutes
 from chartwork_ehr.pharmacy.formulary import MEDICINES
+from chartwork_ehr.pharmacy.supplying import enter_in_h1_register, hand_over
 
 
 def receive(chronicle: Chronicle, medicine: str, branch: str, expiry: date, quantity: int, on: date) -> r.Batch:
@@ -19,24 +22,24 @@ def receive(chronicle: Chronicle, medicine: str, branch: str, expiry: date, quan
     return batch
 
 
+@dataclass
+class _Writer:
+    chronicle: Chronicle
+    owner: str
+    now: datetime
+
+    def add(self, kind: type[R], /, **values: Any) -> R:
+        return self.chronicle.add(kind, self.owner, **values)
+
+    def change(self, record: R, /, **values: Any) -> R:
+        return self.chronicle.change(record, **values)
+
+
 def supply(chronicle: Chronicle, order: r.MedicationRequest, batch: r.Batch) -> r.MedicationDispense:
-    """Hands over the whole prescription, and writes the H1 register where that applies."""
-    what = order.model_dump(include={"patient", "medicine", "quantity", "branch"})
-    what |= {"order": order.id, "author": chronicle.on_duty("pharmacy", order.branch, order.id)}
-    what["at"] = order.at + minutes(9)
-    supplied = chronicle.add(r.MedicationDispense, order.id, **what, batch=batch.id)
-    chronicle.add(
-        r.StockMove,
-        order.id,
-        batch=batch.id,
-        change=-order.quantity,
-        at=supplied.at,
-        cause="supply",
-        source=supplied.id,
-    )
-    chronicle.change(order, status="completed")
+    writer = _Writer(chronicle, order.id, order.at + minutes(9))
+    author = chronicle.on_duty("pharmacy", order.branch, order.id)
+    before = chronicle.count(r.MedicationDispense, order.id) * order.quantity
+    supplied = hand_over(writer, order, batch, order.quantity, supplied_before=before, author=author)
     if MEDICINES[order.medicine].schedule == "H1":
-        doctor = chronicle.staff.people[order.doctor]
-        prescriber = {"prescriber": doctor.id, "prescriber_name": doctor.name, "prescriber_address": doctor.address}
-        chronicle.add(r.H1Entry, order.id, **what, **prescriber)
+        enter_in_h1_register(writer, order, chronicle.staff.people[order.doctor], order.quantity, author=author)
     return supplied

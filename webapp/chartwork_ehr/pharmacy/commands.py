@@ -6,8 +6,9 @@ from chartwork_ehr.errors import Invalid
 from chartwork_ehr.fields import Count, Id, Line
 from chartwork_ehr.operations import Command, Option, Pick, Receipt, Ref
 from chartwork_ehr.pharmacy.formulary import MEDICINES
-from chartwork_ehr.pharmacy.records import Batch, Concern, MedicationDispense, MedicationRequest, StockMove
+from chartwork_ehr.pharmacy.records import Batch, Concern, MedicationRequest
 from chartwork_ehr.pharmacy.stock import batch_rows, in_stock, require_stock, supplied
+from chartwork_ehr.pharmacy.supplying import hand_over
 from chartwork_ehr.roles import Actor, Role
 from chartwork_ehr.staff.directory import staff_name
 from chartwork_ehr.storage.shapes import Json
@@ -55,11 +56,7 @@ class Dispense(OnPrescription):
         if self.quantity > (due := order.quantity - before % order.quantity):
             raise Invalid(quantity=f"Only {due} are due in this supply.")
         require_stock(tx, batch, self.quantity)
-        what = self.model_dump(exclude={"prescription"}) | order.model_dump(include={"patient", "medicine", "branch"})
-        supply = tx.add(MedicationDispense, **what, order=order.id, author=actor.id, at=tx.now)
-        tx.add(StockMove, batch=batch.id, change=-self.quantity, cause="supply", source=supply.id, at=tx.now)
-        if before + self.quantity == order.quantity * (order.repeats + 1):
-            tx.change(order, status="completed")
+        supply = hand_over(tx, order, batch, self.quantity, supplied_before=before, author=actor.id, remark=self.remark)
         said = f"Recorded the {supply.label()} from batch {batch.number} (expiry {batch.expiry:%m/%Y})."
         return Receipt(id=supply.id, message=" ".join(filter(None, (said, MEDICINES[order.medicine].caution))))
 

@@ -14,6 +14,7 @@ from chartwork_ehr.generate.today.diary import Diary
 from chartwork_ehr.generate.today.moment import Moment
 
 Stage = Literal["closed", "open", "missed", "waiting"]
+"""Where a visit stands: over, with the doctor, called in vain, or still in the queue."""
 Room = Mapping[Stage, int]
 """Places in the branch's queue beyond an ordinary day's."""
 _WAITING: Stage = "waiting"

@@ -6,7 +6,8 @@ from chartwork_ehr.fields import Count, Id
 from chartwork_ehr.operations import Pick, Receipt, Ref
 from chartwork_ehr.pharmacy.commands import OnPrescription
 from chartwork_ehr.pharmacy.formulary import MEDICINES
-from chartwork_ehr.pharmacy.records import H1Entry, MedicationRequest
+from chartwork_ehr.pharmacy.records import MedicationRequest
+from chartwork_ehr.pharmacy.supplying import enter_in_h1_register
 from chartwork_ehr.roles import Actor
 from chartwork_ehr.staff.directory import doctor_options
 from chartwork_ehr.staff.records import Practitioner
@@ -28,15 +29,5 @@ class RecordH1Entry(OnPrescription):
 
     def run(self, tx: Transaction, actor: Actor) -> Receipt:
         order, prescriber = tx.get(MedicationRequest, self.prescription), tx.get(Practitioner, self.prescriber)
-        entry = tx.add(
-            H1Entry,
-            **order.model_dump(include={"patient", "medicine", "branch"}),
-            order=order.id,
-            quantity=self.quantity,
-            prescriber=prescriber.id,
-            prescriber_name=prescriber.name,
-            prescriber_address=prescriber.address,
-            author=actor.id,
-            at=tx.now,
-        )
+        entry = enter_in_h1_register(tx, order, prescriber, self.quantity, author=actor.id)
         return Receipt(id=entry.id, message=f"Entered {MEDICINES[order.medicine].name} in the H1 register.")
