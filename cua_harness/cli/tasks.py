@@ -9,12 +9,16 @@ from statistics import median
 
 import click
 
+from chartwork_ehr.errors import nearest
+from chartwork_ehr.handbook.queries import pages
 from cua_harness.authoring.desk.manual import details, overview
+from cua_harness.basics.errors import UsageError
 from cua_harness.cli import options
 from cua_harness.cli.display import print_table, progress_bar
 from cua_harness.gate.items import sweep_items
 from cua_harness.gate.sweep import sweep
 from cua_harness.packs.catalogue import as_markdown, as_text
+from cua_harness.packs.handbook import read_pages
 from cua_harness.packs.loading import load_pack, load_tasks
 from cua_harness.packs.reference_lengths import record_lengths
 from cua_harness.packs.scaffold import start_workflow
@@ -80,6 +84,20 @@ def new(name: str, pack: Path, like: str | None) -> None:
 def operations(name: str | None, role: str | None) -> None:
     """List the queries and commands that a reference can use, or give one's import, arguments and result."""
     click.echo("\n".join(details(name) if name else overview(role)))
+
+
+@tasks.command()
+@click.argument("name", required=False)
+@click.option("--pack", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Adds this pack's pages.")
+def handbook(name: str | None, pack: Path | None) -> None:
+    """List the handbook's pages by the names that `policy` takes, or print one."""
+    known = pages(read_pages(pack) if pack else None)
+    if name is None:
+        click.echo("\n".join(f"{page.page}: {page.title}. {page.summary}" for page in known.values()))
+    elif page := known.get(name):
+        click.echo(f"# {page.title}\n\n{page.summary}\n\n{page.markdown.strip()}")
+    else:
+        raise UsageError(f"The handbook has no page named {name!r}.{nearest(name, known)}")
 
 
 @tasks.command()

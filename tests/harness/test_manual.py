@@ -1,4 +1,4 @@
-"""`chartwork tasks operations`, and the hints for a mistyped choice of tasks."""
+"""`chartwork tasks operations` and `handbook`, and the hints for a mistyped choice of tasks."""
 
 import pytest
 
@@ -28,6 +28,15 @@ def test_the_list_keeps_to_a_role_and_a_wrong_name_gets_a_hint():
     listed = invoke("tasks", "operations", "--role", "reception").output
     assert "command UpdatePatient: " in listed and "command Dispense: " not in listed
     assert "Did you mean GetPatient?" in invoke("tasks", "operations", "GetPatent").output
+
+
+def test_the_handbook_lists_and_prints_its_pages_with_a_packs_own(tmp_path):
+    (tmp_path / "handbook").mkdir()
+    (tmp_path / "handbook/parking.md").write_text(page := "# Parking\n\nWhere to park.\n\nBehind the clinic.\n")
+    listed = invoke("tasks", "handbook", "--pack", tmp_path).output
+    assert "\nparking: Parking. Where to park.\n" in listed and "\nmessages: Messages and escalation. " in listed
+    assert invoke("tasks", "handbook", "parking", "--pack", tmp_path).output == page
+    assert "Did you mean messages?" in invoke("tasks", "handbook", "mesages").output
 
 
 @pytest.mark.parametrize(
