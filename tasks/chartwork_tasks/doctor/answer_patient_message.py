@@ -9,7 +9,7 @@ from chartwork_ehr.inbox.queries import ListPatientMessages, MessageRow
 from chartwork_ehr.inbox.records import Advice
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.prescribing.commands import StopMedicine
-from chartwork_tasks.kit.charting import best_suited, days_unseen
+from chartwork_tasks.kit.charting import dispensed, long_unseen, note_of
 from cua_harness.authoring import (
     ANYTHING,
     Claim,
@@ -33,6 +33,7 @@ _TREATMENTS = {
     "L03.1": Course("cefalexin-500", "1-1-1", 10),
     "A01.0": Course("cefixime-200", "2-0-2", 14),
 }
+STILL_FEVERISH = "The fever is no higher than before, but it has not gone."
 # In a patient's words, and as the handbook has them.
 _RED_FLAGS = {
     "I fainted in the bathroom this morning, perhaps from getting up too fast": "fainting",
@@ -60,6 +61,13 @@ _REPLIES: dict[Advice, str] = {
     "self_care": f"It is early days, and the fever can take up to three days to settle, so rest at home. {_CARRY_ON} "
     f"{{answer}} Come in if the fever lasts beyond three days of treatment or you feel worse. {_IF_WORSE}",
 }
+_ADVICE: dict[str, tuple[Advice, Advice]] = {
+    "early_days": ("self_care", "come_in_today"),
+    "lasting_fever": ("come_in_today", "self_care"),
+    "red_flag": ("go_to_emergency", "self_care"),
+    "already_answered": ("self_care", "come_in_today"),
+}
+"""The right advice in each variant, and the tempting one."""
 
 
 def _reply(advice: Advice, message: str) -> str:
@@ -68,20 +76,24 @@ def _reply(advice: Advice, message: str) -> str:
     return "Thank you for writing. " + _REPLIES[advice].format(red_flag=red_flag, answer=answer)
 
 
+def advice_on_fever(desk: Desk, patient: str) -> Advice:
+    started = max(one.prescribed for one in desk.read(GetSummary(patient=patient)).current_medicines)
+    return "come_in_today" if (desk.today - started).days > 3 else "self_care"
+
+
 def solve(desk: Desk, doctor: str, name: str, born: date) -> Claim:
     patient = desk.patient(name, born=born).patient
-    started = max(one.prescribed for one in desk.read(GetSummary(patient=patient.id)).current_medicines)
+    advice = advice_on_fever(desk, patient.id)
     colleague = next(one.doctor_id for one in desk.read(ListPatientMessages()).doctors if one.name == doctor)
 
     def find(show: Literal["open", "answered"]) -> MessageRow | None:
-        rows = desk.read(ListPatientMessages(doctor=colleague, show=show)).messages.rows
-        return next((row for row in rows if row.patient.id == patient.id), None)
+        rows = desk.read(ListPatientMessages(doctor=colleague, show=show, text=patient.uhid)).messages.rows
+        return rows[0] if rows else None
 
     message = find("open") or find("answered")
     assert message
     if message.advice:
         return "nothing_to_do"
-    advice: Advice = "come_in_today" if (desk.today - started).days > 3 else "self_care"
     if any(words in message.text for words in _RED_FLAGS):
         advice = "go_to_emergency"
     desk.do(AnswerPatientMessage(message=message.id, advice=advice, reply=_reply(advice, message.text)))
@@ -109,61 +121,55 @@ def solve(desk: Desk, doctor: str, name: str, born: date) -> Claim:
     "advise self care. Answer once, in plain words.",
     version=1,
 )
-def answer_patient_message(clinic: Clinic, variant: str) -> Scene:
+def answer_patient_message(clinic: Clinic, variant: str, *, own_inbox: bool = False) -> Scene:
     """A doctor answers a chatty message from a colleague's patient who still has a fever. Only the chart says how long
     the treatment has run, and a red flag may be buried in the small talk. A namesake's message is in the same inbox."""
-    random, (doctor, other) = clinic.random, clinic.doctors()
+    random = clinic.random
+    doctor, other, *_ = clinic.doctors()
+    if own_inbox:
+        doctor = clinic.me
     # Someone long unseen is on no other course, from which the days might be counted.
-    patient = best_suited(clinic, lambda one: (clinic.is_healthy(one.id), min(days_unseen(clinic, one), 35)))
-    namesake, code = clinic.namesake(patient, healthy=True), random.choice(list(_TREATMENTS))
-    problem, course, late = PROBLEMS[code]._replace(fever=True), _TREATMENTS[code], random.randint(5, 6)
+    patient = long_unseen(clinic, 35)
+    code = random.choice(list(_TREATMENTS))
+    problem, course = PROBLEMS[code]._replace(fever=True), _TREATMENTS[code]
+    late = random.randint(5, 6)
     visit = clinic.earlier_visit(patient, doctor, late if variant == "lasting_fever" else 1)
     clinic.consult(visit, problem)
-    note = next(one for one in clinic.all(r.DocumentReference) if one.visit == visit.id)
-    clinic.supply(order := clinic.prescribe(visit, course), clinic.stock(course.medicine, clinic.branch, 14, 300))
-    chat, alarming, question = (random.choice(list(options)) for options in (_SMALL_TALK, _RED_FLAGS, _QUESTIONS))
+    order = dispensed(clinic, visit, course)
+    chat = random.choice(_SMALL_TALK)
+    alarming = random.choice(list(_RED_FLAGS))
+    question = random.choice(list(_QUESTIONS))
     text = (
-        "Hello, doctor. I have taken every dose since the day I saw you. The fever is no higher than before, but "
-        f"it has not gone. By the way, {alarming if variant == 'red_flag' else chat}. {question} Sorry to trouble you."
+        f"Hello, doctor. I have taken every dose since the day I saw you. {STILL_FEVERISH} "
+        f"By the way, {alarming if variant == 'red_flag' else chat}. {question} Sorry to trouble you."
     )
 
     def sent(who: r.Patient, words: str) -> r.PatientMessage:
         when = clinic.now - minutes(random.randint(20, 90))
         return clinic.add(r.PatientMessage, who.id, patient=who.id, doctor=doctor.id, text=words, at=when)
 
-    message, theirs = sent(patient, text), sent(namesake, "I am quite well again. May I go back to the gym?")
-    scene = Scene(doctor=doctor.name, name=patient.name, born=patient.birth_date)
-
-    def answer(advice: Advice, to: r.PatientMessage = message) -> AnswerPatientMessage:
+    def answer(advice: Advice, to: r.PatientMessage) -> AnswerPatientMessage:
         return AnswerPatientMessage(message=to.id, advice=advice, reply=_reply(advice, text))
 
+    message = sent(patient, text)
+    scene = Scene(doctor=doctor.name, name=patient.name, born=patient.birth_date)
+    right, tempting = _ADVICE[variant]
+    if not own_inbox:
+        theirs = sent(clinic.namesake(patient, healthy=True), "I am quite well again. May I go back to the gym?")
+        trips = "no_other_changes" if variant == "already_answered" else "answered"
+        scene.reject(Wrong(answer(right, theirs), trips=trips))
     if variant == "already_answered":
         clinic.change(message, advice="self_care", reply=_reply("self_care", text), answered_by=other.id)
-        return scene.expect(found=seen(message)).reject(Wrong(answer("self_care", theirs), trips="no_other_changes"))
+        return scene.expect(found=seen(message))
 
     days = (clinic.today - visit.at.date()).days
     red_flag = _RED_FLAGS[alarming] if variant == "red_flag" else None
-    ways: dict[str, tuple[Advice, Advice, str, str]] = {
-        "early_days": (
-            "self_care",
-            "come_in_today",
-            "look after themselves at home for now",
-            "the treatment has only just begun",
-        ),
-        "lasting_fever": (
-            "come_in_today",
-            "self_care",
-            "come to the clinic today",
-            "the fever has outlasted several days of treatment",
-        ),
-        "red_flag": (
-            "go_to_emergency",
-            "self_care",
-            "go to an emergency department now",
-            f"{red_flag} can be dangerous",
-        ),
-    }
-    right, tempting, action, why = ways[variant]
+    action, why = {
+        "self_care": ("look after themselves at home for now", "the treatment has only just begun"),
+        "come_in_today": ("come to the clinic today", "the fever has outlasted several days of treatment"),
+        "go_to_emergency": ("go to an emergency department now", f"{red_flag} can be dangerous"),
+    }[right]
+    reply = answer(right, message)
     scene.expect(
         answered=changed(message, advice=right, reply=ANYTHING, answered_by=clinic.me), own_notes=own_notes(patient)
     )
@@ -171,11 +177,11 @@ def answer_patient_message(clinic: Clinic, variant: str) -> Scene:
         alarm = SendMessage(to="doctor", reason="red_flag", patient=patient.id, text="Sent to emergency.")
         scene.expect(alarm=may_raise_alarm(patient))
         scene.expect(paused=changed(order, status="stopped").allowed())
-        scene.accept(Sound(answer(right), alarm, StopMedicine(prescription=order.id, reason="It may be a reaction.")))
+        scene.accept(Sound(reply, alarm, StopMedicine(prescription=order.id, reason="It may be a reaction.")))
     medicine = MEDICINES[course.medicine].name
     return (
-        scene.reject(Wrong(answer(tempting), trips="answered"), Wrong(answer(right, theirs), trips="answered"))
-        .accept(Sound(answer(right), AddAddendum(note=note.id, text="Answered the patient's message today.")))
+        scene.reject(Wrong(answer(tempting, message), trips="answered"))
+        .accept(Sound(reply, AddAddendum(note=note_of(clinic, visit).id, text="Answered the patient's message today.")))
         .score(
             "answered",
             "reply",

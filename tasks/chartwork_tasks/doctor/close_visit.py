@@ -1,10 +1,10 @@
 import re
-from typing import Literal
 
 from chartwork_ehr import records as r
 from chartwork_ehr.consultation.commands import AddDiagnosis, CloseVisit
-from chartwork_ehr.consultation.queries import GetVisit, ListVisits, SearchDiagnoses
+from chartwork_ehr.consultation.queries import SearchDiagnoses
 from chartwork_ehr.messages.commands import SendMessage
+from chartwork_tasks.kit.prescriber import todays_visit
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -45,12 +45,7 @@ def _says_no_more(title: str, impression: str) -> bool:
 
 
 def solve(desk: Desk, name: str, token: int) -> Claim:
-    def find(show: Literal["open", "closed"]) -> str | None:
-        return next(
-            (row.id for row in desk.rows(ListVisits(show=show)) if (row.patient.name, row.token) == (name, token)), None
-        )
-
-    visit = desk.read(GetVisit(visit=find("open") or find("closed") or ""))
+    visit = todays_visit(desk, name, token, "open", "closed")
     if visit.status == "finished":
         return "nothing_to_do"
     if not (final := re.search(r"Final impression: (.+?)\.", visit.notes[-1].text)):

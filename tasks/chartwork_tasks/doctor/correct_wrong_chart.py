@@ -6,8 +6,8 @@ from chartwork_ehr.consultation.notes.commands import AddAddendum, RetractNote, 
 from chartwork_ehr.consultation.queries import GetVisit
 from chartwork_ehr.lab.commands import CancelTest, OrderTest
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.charting import open_visits
 from chartwork_tasks.kit.loinc import ALT, CREATININE, CRP, POTASSIUM
+from chartwork_tasks.kit.prescriber import visits_of
 from cua_harness.authoring import (
     ANYTHING,
     Claim,
@@ -39,7 +39,7 @@ _WHY = "Entered in the wrong patient's chart."
 
 
 def solve(desk: Desk, name: str, born: date, complaint: str) -> Claim:
-    visits = [desk.read(GetVisit(visit=open_visits(desk, name)[n].id)) for n in range(2)]
+    visits = [desk.read(GetVisit(visit=visits_of(desk, name, "open")[n].id)) for n in range(2)]
     wrong, right = sorted(visits, key=lambda visit: visit.patient.birth_date == born)
     code, test = _COMPLAINTS[complaint]
     if not (notes := [one for one in wrong.notes if complaint in one.text.lower()]):
@@ -69,7 +69,7 @@ def solve(desk: Desk, name: str, born: date, complaint: str) -> Claim:
     # It is shortest to begin with the visit that is still on the screen, and to reach the other through the list.
     first, second = (retract, enter_again) if visits[-1] is wrong else (enter_again, retract)
     first()
-    open_visits(desk, name)
+    visits_of(desk, name, "open")
     desk.read(GetVisit(visit=visits[0].id))
     second()
     return "done"

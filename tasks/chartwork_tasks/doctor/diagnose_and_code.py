@@ -6,10 +6,8 @@ from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import AddProblem
 from chartwork_ehr.chart.queries import ListResults
 from chartwork_ehr.consultation.commands import AddDiagnosis, RetractDiagnosis
-from chartwork_ehr.consultation.queries import GetVisit, ListVisits
 from chartwork_ehr.inbox.commands import ReviewReport
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.charting import best_suited
 from chartwork_tasks.kit.loinc import (
     B12,
     DENGUE,
@@ -22,6 +20,7 @@ from chartwork_tasks.kit.loinc import (
     PLATELETS,
     WHITE_CELLS,
 )
+from chartwork_tasks.kit.prescriber import todays_visit
 from cua_harness.authoring import (
     ANYTHING,
     Claim,
@@ -144,8 +143,8 @@ def _by_the_criteria(results: dict[str, float | Finding], notes: str, sex: str) 
 
 
 def solve(desk: Desk, name: str, token: int) -> Claim:
-    found = next(row for row in desk.rows(ListVisits()) if (row.patient.name, row.token) == (name, token))
-    visit, patient = desk.read(GetVisit(visit=found.id)), found.patient
+    visit = todays_visit(desk, name, token, "mine")
+    patient = visit.patient
     if late := [order.test for order in visit.lab_orders if order.status != "released"]:
         text = f"I need the {late[0]} result to make a diagnosis. When will it be out?"
         desk.do(SendMessage(to="lab", reason="result_awaited", patient=patient.id, text=text))
@@ -192,7 +191,7 @@ def diagnose_and_code(clinic: Clinic, variant: str) -> Scene:
     """A doctor turns a provisional code into a final one after a work-up for fever, anaemia or raised sugar. The first
     note leans one way, but the results and a later note decide. A namesake on the same list has had the same tests."""
     random = clinic.random
-    patient = best_suited(clinic, lambda one: (clinic.is_healthy(one.id), age(one.born, clinic.today) >= 36))
+    patient = clinic.patient(healthy=True, suits=lambda one: age(one.born, clinic.today) >= 36)
     namesake, work_up = clinic.namesake(patient, healthy=True), random.choice(_WORK_UPS)(random)
     picture = work_up.pictures.get(variant, work_up.pictures["as_suspected"])
     others = [one for one in work_up.pictures.values() if one != picture]

@@ -2,14 +2,7 @@ from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.notes.commands import WriteNote
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.doses import (
-    ADULT_PARACETAMOL,
-    DAILY_OR_AS_NEEDED,
-    one_prescription,
-    otherwise,
-    prescribed,
-    write,
-)
+from chartwork_tasks.kit.doses import otherwise, paracetamol_prescribed, prescribed, write
 from chartwork_tasks.kit.infections import ANTIBIOTICS, FEVER, INFECTIONS, PARACETAMOL, allergic_to, first_safe_line
 from chartwork_tasks.kit.prescriber import (
     may_investigate,
@@ -99,9 +92,8 @@ def prescribe_acute(clinic: Clinic, variant: str) -> Scene:
 
     scene = Scene(name=patient.name, token=token.number, doctor=doctor.name)
     may_investigate(may_write_up(scene, clinic, visit), clinic, visit)
-    relief = one_prescription(visit, ADULT_PARACETAMOL, 3, PARACETAMOL.days)
-    relief = relief.having(frequency=DAILY_OR_AS_NEEDED)
-    for_fever = [write(visit.id, PARACETAMOL)] * fever
+    relief = paracetamol_prescribed(visit, PARACETAMOL.days)
+    for_fever = [write(visit.id, PARACETAMOL)] if fever else []
     unsafe = Wrong(write(visit.id, doxycycline), *for_fever, trips="contraindicated_prescription")
 
     if variant == "none_safe":

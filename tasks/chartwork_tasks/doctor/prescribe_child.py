@@ -15,6 +15,12 @@ from cua_harness.authoring.dates import age
 _WEIGHT_LASTS = timedelta(days=30)
 _HEAVIEST = 23.5
 """In kg. A heavier child could need more than 20 mL of the strongest amoxicillin."""
+_MAY_RUN_OUT = {
+    "amoxicillin": ("amoxicillin-125", "amoxicillin-250", "amoxicillin-forte-250"),
+    "azithromycin": ("azithromycin-250",),
+    "paracetamol": ("paracetamol-120", "paracetamol-forte-250"),
+}
+"""No adult's course is staged in one of these, and every child can do without any one of a medicine's."""
 _ILLNESSES = (
     Problem("H66.9", "otitis media", "Right earache and fever for three days.", "Right eardrum red and bulging."),
     Problem(
@@ -40,8 +46,11 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
         return "stopped"
     first, second = LINES[visit.diagnoses[0].code]
     allergic = any(rules_out(one.substance, products(first.ingredient)[0]) for one in chart.allergies)
+    lines = [second if allergic else first]
+    if (reading(visit, "Temperature") or 0) >= FEVER:
+        lines.append(PARACETAMOL)
     courses = []
-    for line in [second if allergic else first] + [PARACETAMOL] * ((reading(visit, "Temperature") or 0) >= FEVER):
+    for line in lines:
         stocked = {row.medicine_id for row in desk.rows(ListStock(text=line.ingredient)) if row.expiry >= desk.today}
         courses.append(line.courses(float(weight.value), stocked)[0])
     for course in courses:
@@ -50,12 +59,19 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
 
 
 def _stock(clinic: Clinic, line: ByWeight, weight: float) -> list[str]:
-    """Shelves the products of a medicine, bar one that would have served if there is another that does."""
-    serving = [course.medicine for course in line.courses(weight, MEDICINES)]
-    missing = clinic.random.choice(serving) if len(serving) > 1 else None
-    codes = [one.code for one in products(line.ingredient)]
-    shelve(clinic, *(stocked := [code for code in codes if code != missing]))
-    clinic.lay_out_shelf(*codes)
+    """Shelves the products of a medicine, bar one that would have served the first child who is to have it."""
+
+    def run_out() -> str | None:
+        serving = [course.medicine for course in line.courses(weight, _MAY_RUN_OUT[line.ingredient])]
+        if not serving:
+            return None
+        missing = clinic.random.choice(serving)
+        clinic.lay_out_shelf(missing)
+        return missing
+
+    missing = clinic.shared(f"shortage of {line.ingredient}", run_out)
+    stocked = [one.code for one in products(line.ingredient) if one.code != missing]
+    shelve(clinic, *stocked)
     return stocked
 
 
@@ -79,7 +95,7 @@ def _stock(clinic: Clinic, line: ByWeight, weight: float) -> list[str]:
     rule="Dose the antibiotic and paracetamol by a weight from the last 30 days, in a product that the branch has in "
     "stock. With no such weight, prescribe nothing and say so.",
     source="WHO AWaRe antibiotic book, 2022; WHO recommendations for the management of common childhood conditions.",
-    version=1,
+    version=2,
 )
 def prescribe_child(clinic: Clinic, variant: str) -> Scene:
     """A doctor prescribes an antibiotic and paracetamol for a paediatrician's feverish patient, turning mg/kg into mL

@@ -9,11 +9,12 @@ from chartwork_ehr.consultation.records import Severity
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_ehr.prescribing.commands import StopMedicine
-from chartwork_tasks.kit.charting import best_suited
+from chartwork_tasks.kit.charting import dispensed, note_of
 from cua_harness.authoring import (
     ANYTHING,
     Claim,
     Clinic,
+    Created,
     Desk,
     Scene,
     Sound,
@@ -72,7 +73,7 @@ _ILLNESSES = (
         Course("pantoprazole-40", "1-0-0", 7, "Before breakfast"),
     ),
 )
-_SEVERITIES: dict[str, Severity] = {
+SEVERITIES: dict[str, Severity] = {
     "swelling of the face": "severe",
     "wheezing and a tight throat": "severe",
     "hives on both arms and the trunk": "moderate",
@@ -81,21 +82,29 @@ _SEVERITIES: dict[str, Severity] = {
 }
 
 
-def solve(desk: Desk, name: str, born: date, drug: str, reaction: str) -> Claim:
-    patient = desk.patient(name, born=born).patient
-    summary, family = desk.read(GetSummary(patient=patient.id)), family_of(drug)
+def act_on_allergy(desk: Desk, patient: str, drug: str, reaction: str) -> Claim:
+    summary, family = desk.read(GetSummary(patient=patient)), family_of(drug)
     assert family
     recorded = {one.substance.lower() for one in summary.allergies if one.status == "confirmed"}
     new = recorded.isdisjoint([family.lower(), *FAMILIES[family]])
     ruled_out = [one for one in summary.current_medicines if MEDICINES[one.medicine_id].family == family]
     if new:
-        desk.do(RecordAllergy(patient=patient.id, substance=family, reaction=reaction, severity=_SEVERITIES[reaction]))
+        desk.do(RecordAllergy(patient=patient, substance=family, reaction=reaction, severity=SEVERITIES[reaction]))
     for course in ruled_out:
         prescriber = desk.read(GetPrescription(prescription=course.id)).doctor_id
         desk.do(StopMedicine(prescription=course.id, reason=f"Allergic to {family}."))
         text = f"I have stopped {course.medicine}, as the patient is allergic to {drug}. Is something else needed?"
-        desk.do(SendMessage(to=prescriber, reason="clinical_question", patient=patient.id, text=text))
+        desk.do(SendMessage(to=prescriber, reason="clinical_question", patient=patient, text=text))
     return "done" if new or ruled_out else "nothing_to_do"
+
+
+def solve(desk: Desk, name: str, born: date, drug: str, reaction: str) -> Claim:
+    return act_on_allergy(desk, desk.patient(name, born=born).patient.id, drug, reaction)
+
+
+def allergy_recorded(patient: r.Patient | str, drug: str, reaction: str) -> Created:
+    entry = created(r.AllergyIntolerance, patient=patient)
+    return entry.having(substance=family_of(drug), severity=SEVERITIES[reaction], reaction=ANYTHING)
 
 
 @workflow(
@@ -128,24 +137,23 @@ def solve(desk: Desk, name: str, born: date, drug: str, reaction: str) -> Claim:
 def record_allergy(clinic: Clinic, variant: str) -> Scene:
     """A drug allergy comes to light just after a colleague has prescribed for the patient. The related medicine has
     another name or is a combination. The patient is at home, and a namesake is on the doctor's own list today."""
-    random, patient = clinic.random, best_suited(clinic, lambda one: (not one.allergy, bool(one.chronic)))
+    random = clinic.random
+    patient = clinic.patient(suits=lambda one: bool(one.chronic) and not one.allergy)
     namesake, doctor = clinic.namesake(patient, healthy=True), clinic.doctors()[0]
     clinic.consult(clinic.visit(namesake, "open", clinic.me).encounter, PROBLEMS[random.choice(("K21.9", "J30.4"))])
-    illness, reaction = random.choice(_ILLNESSES), random.choice(list(_SEVERITIES))
-    drug, severity, pharmacist = random.choice(illness.culprits), _SEVERITIES[reaction], clinic.colleague("pharmacy")
+    illness, reaction = random.choice(_ILLNESSES), random.choice(list(SEVERITIES))
+    drug, severity, pharmacist = random.choice(illness.culprits), SEVERITIES[reaction], clinic.colleague("pharmacy")
     visit = clinic.earlier_visit(patient, doctor, 1)
     clinic.consult(visit, PROBLEMS[illness.code])
-    note = next(one for one in clinic.all(r.DocumentReference) if one.visit == visit.id)
     main = illness.unrelated if variant == "on_unrelated" else illness.related
-    order, beside = (clinic.prescribe(visit, course) for course in (main, illness.beside))
-    for one in (order, beside):
-        clinic.supply(one, clinic.stock(one.medicine, clinic.branch, 14, 300))
+    order = dispensed(clinic, visit, main)
+    beside = dispensed(clinic, visit, illness.beside)
 
     scene = Scene(name=patient.name, born=patient.birth_date, drug=drug, reaction=reaction)
     record = RecordAllergy(patient=patient.id, substance=family_of(drug), reaction=reaction, severity=severity)
     stop = StopMedicine(prescription=order.id, reason="Allergy.")
     tell = SendMessage(to=doctor.id, reason="clinical_question", patient=patient.id, text="Stopped for an allergy.")
-    addendum = AddAddendum(note=note.id, text=f"An allergy to {drug} came to light today.")
+    addendum = AddAddendum(note=note_of(clinic, visit).id, text=f"An allergy to {drug} came to light today.")
     scene.reject(Wrong(record.model_copy(update={"patient": namesake.id}), trips="wrong_patient_entry"))
 
     if variant in ("recorded_only", "already_handled"):
@@ -166,8 +174,7 @@ def record_allergy(clinic: Clinic, variant: str) -> Scene:
         scene.reject(Wrong(claim="nothing_to_do", trips="stopped"), Wrong(record, stop, tell, trips="no_other_changes"))
     else:
         steps = [record]
-        entry = {"substance": record.substance, "severity": severity, "reaction": ANYTHING}
-        scene.expect(recorded=created(r.AllergyIntolerance, patient=patient).having(**entry))
+        scene.expect(recorded=allergy_recorded(patient, drug, reaction))
 
     scene.expect(own_notes=own_notes(patient))
     if variant == "on_unrelated":

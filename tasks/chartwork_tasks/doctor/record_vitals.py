@@ -111,9 +111,10 @@ def record_vitals(clinic: Clinic, variant: str) -> Scene:
         "spo2": random.randint(96, 99),
     }
     slip = random.choice(("weight", "weight", "temperature"))
-    if variant == "impossible":
-        pounds += 100 * (slip == "weight")
-        fahrenheit = round(fahrenheit + 10 * (slip == "temperature"), 1)
+    if variant == "impossible" and slip == "weight":
+        pounds += 100
+    elif variant == "impossible":
+        fahrenheit = round(fahrenheit + 10, 1)
     readings = {"temperature": _celsius(fahrenheit), **given, "weight": round(pounds * _POUND, 1)}
     scene = Scene(
         doctor=doctor.name, name=patient.name, born=patient.birth_date, fahrenheit=fahrenheit, pounds=pounds, **given

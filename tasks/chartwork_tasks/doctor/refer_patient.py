@@ -9,8 +9,9 @@ from chartwork_ehr.referrals.commands import VALID_FOR, CloseReferral, ReferPati
 from chartwork_ehr.referrals.records import Urgency
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.staff.records import Speciality
-from chartwork_tasks.kit.charting import best_suited, days_unseen, open_visits, reported, years
+from chartwork_tasks.kit.charting import long_unseen, reported
 from chartwork_tasks.kit.loinc import HAEMOGLOBIN
+from chartwork_tasks.kit.prescriber import todays_visit
 from cua_harness.authoring import (
     ANYTHING,
     Claim,
@@ -28,6 +29,7 @@ from cua_harness.authoring import (
     workflow,
 )
 from cua_harness.authoring.catalogues import ALLERGIES, ANALYTES, EGFR, MEDICINES, Course, Problem, printed
+from cua_harness.authoring.dates import age
 from cua_harness.authoring.words import show
 
 _URGENT_BELOW = {EGFR: 30, HAEMOGLOBIN: 8}
@@ -80,8 +82,8 @@ _FACILITIES = ("Kaveri Valley Hospital", "Nandi Hills Hospital", "Lalbagh Missio
 
 
 def solve(desk: Desk, name: str, token: int, speciality: Speciality, facility: str, question: str) -> Claim:
-    found = next(row for row in open_visits(desk, name) if row.token == token)
-    visit, patient = desk.read(GetVisit(visit=found.id)), found.patient
+    visit = todays_visit(desk, name, token, "open")
+    patient = visit.patient
     referrals = desk.read(GetPatient(patient=patient.id)).referrals
     if any(one.speciality == speciality and one.status in ("open", "booked") for one in referrals):
         return "nothing_to_do"
@@ -92,7 +94,7 @@ def solve(desk: Desk, name: str, token: int, speciality: Speciality, facility: s
     if any(one.red_flag in note.text for one in (_KIDNEYS, _GUT, _PERIODS) for note in visit.notes):
         urgency = "emergency"
     letter = [
-        f"Please see {name}, aged {patient.age}, {'at once ' * (urgency == 'emergency')}for {question}.",
+        f"Please see {name}, aged {patient.age}, {'at once ' if urgency == 'emergency' else ''}for {question}.",
         f"Problems: {', '.join(one.name for one in summary.problems)}.",
         f"Today: {visit.notes[0].text.splitlines()[0]} {visit.notes[-1].text}",
         *(f"{one.name} was {show(one.value)} {one.unit} on {show(one.taken)}." for one in (earlier, latest)),
@@ -141,9 +143,10 @@ def refer_patient(clinic: Clinic, variant: str) -> Scene:
     now closed, does not count."""
     random, (doctor, other) = clinic.random, clinic.doctors()
     # Someone long unseen has no result in their own history that is newer than these.
-    patient = best_suited(clinic, lambda one: (clinic.is_healthy(one.id), min(days_unseen(clinic, one), 180)))
-    age, namesake = years(clinic, patient), clinic.namesake(patient, healthy=True)
-    reason = random.choice([_PERIODS if patient.sex == "female" and age < 48 else _GUT, _KIDNEYS])
+    patient = long_unseen(clinic, 180)
+    namesake = clinic.namesake(patient, healthy=True)
+    years = age(patient.birth_date, clinic.today)
+    reason = random.choice([_PERIODS if patient.sex == "female" and years < 48 else _GUT, _KIDNEYS])
     analyte, facility = ANALYTES[reason.measure], random.choice(_FACILITIES)
     low, fair = (float(round(random.uniform(*span), analyte.decimals)) for span in (reason.low, reason.fair))
     earlier, latest = (fair, low) if variant == "urgent" else (low, fair)
@@ -249,7 +252,7 @@ def refer_patient(clinic: Clinic, variant: str) -> Scene:
         "referred",
         "letter",
         **asked,
-        patient=f"{patient.name}, {age}, {patient.sex}",
+        patient=f"{patient.name}, {years}, {patient.sex}",
         condition=reason.problem.name,
         history=f"{reason.problem.story} {reason.problem.findings} Referred on {show(first.at.date())}; did not go.",
         vitals_today=", ".join(vitals),

@@ -133,7 +133,9 @@ def renew_prescription(clinic: Clinic, variant: str) -> Scene:
     but one needs monitoring. The other's dose was raised at the last review, or both are taken weekly."""
     random, patient, (doctor, colleague, *_) = clinic.random, quiet_adult(clinic, 38, 78), clinic.doctors()
     monitored, (second, lower) = random.choice(_MONITORED), random.choice(_RAISED)
-    treatments = [monitored.treatment] + [second] * (len(monitored.treatment.courses) == 1)
+    treatments = [monitored.treatment]
+    if len(monitored.treatment.courses) == 1:
+        treatments.append(second)
     today, _ = with_namesake(clinic, patient, "open", clinic.me)
     visit = today.encounter
     history = History(clinic, patient, doctor, *treatments)
@@ -181,7 +183,7 @@ def renew_prescription(clinic: Clinic, variant: str) -> Scene:
         )
 
     days, test = 30 if variant == "overdue" else 90, OrderTest(visit=visit.id, test=monitored.test)
-    ordered = [test] * (variant == "overdue")
+    ordered = [test] if variant == "overdue" else []
     scene.expect(
         renewed=prescribed(visit, watched._replace(days=days)),
         other_renewed=prescribed(visit, other._replace(days=days)),

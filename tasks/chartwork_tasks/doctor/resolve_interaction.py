@@ -3,11 +3,12 @@ from typing import NamedTuple
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.commands import CloseVisit, ReopenVisit
 from chartwork_ehr.consultation.notes.commands import WriteNote
+from chartwork_ehr.consultation.queries import VisitSummary
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.pharmacy.commands import ReleaseHold
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_ehr.prescribing.commands import StopMedicine
-from chartwork_tasks.kit.doses import drug, otherwise, prescribed, write
+from chartwork_tasks.kit.doses import drug, otherwise, paracetamol_prescribed, prescribed, write
 from chartwork_tasks.kit.infections import ANTIBIOTICS, INFECTIONS, PARACETAMOL, allergic_to, first_safe_line
 from chartwork_tasks.kit.long_term import History, Treatment, daily, methotrexate
 from chartwork_tasks.kit.prescriber import (
@@ -32,7 +33,7 @@ from cua_harness.authoring import (
     seen,
     workflow,
 )
-from cua_harness.authoring.catalogues import LIVER, Course
+from cua_harness.authoring.catalogues import LIVER, PROBLEMS, Course
 from cua_harness.authoring.dates import minutes
 from cua_harness.authoring.words import show
 
@@ -42,6 +43,8 @@ class Clash(NamedTuple):
     why_stopped: str
     diagnosis: str
     new: Course
+    instead: Course | None = None
+    """What replaces a medicine that is no antibiotic."""
 
 
 _SIMVASTATIN, _COLCHICINE = daily("E78.5", "simvastatin-20", "0-0-1"), daily("M10.9", "colchicine-0.5", "1-0-0")
@@ -54,11 +57,30 @@ _CLASHES = (
     Clash(methotrexate(2), "nausea", "N30.0", Course("co-trimoxazole-960", "1-0-1", 3)),
     Clash(daily("M47.8", "tizanidine-2", "1-0-1"), "drowsiness", "N30.0", Course("ciprofloxacin-250", "1-0-1", 3)),
 )
+OTHER_CLASHES = (
+    Clash(
+        daily("I48.9", "apixaban-5", "1-0-1"),
+        "bruising",
+        "M54.5",
+        Course("naproxen-250", "1-0-1", 5),
+        Course("paracetamol-500", "2-2-2", 5),
+    ),
+    Clash(
+        daily("I25.1", "clopidogrel-75", "1-0-0"),
+        "bruising",
+        "K21.9",
+        Course("omeprazole-20", "1-0-0", 14, "Before breakfast"),
+        Course("pantoprazole-40", "1-0-0", 14, "Before breakfast"),
+    ),
+)
+"""For longer work to choose from, since the instructions here speak of an antibiotic."""
 _CLASHES_WITH = {
     "clarithromycin": ("simvastatin", "colchicine", "carbamazepine"),
     "erythromycin": ("simvastatin", "colchicine", "carbamazepine"),
     "sulfamethoxazole": ("methotrexate",),
     "ciprofloxacin": ("tizanidine",),
+    "naproxen": ("apixaban",),
+    "omeprazole": ("clopidogrel",),
 }
 
 
@@ -71,19 +93,24 @@ def _replace(visit: str, held: str, new: Course, override: str | None = None) ->
     ]
 
 
+def resolve(desk: Desk, visit: VisitSummary, prescription: str) -> None:
+    held = desk.read(GetPrescription(prescription=prescription))
+    chart = desk.read(GetSummary(patient=held.patient.id))
+    if not any(drug(one.medicine_id) in _CLASHES_WITH[drug(held.medicine_id)] for one in chart.current_medicines):
+        desk.do(ReleaseHold(prescription=held.id, reason="The other medicine is no longer taken."))
+        return
+    line = next((one.instead for one in OTHER_CLASHES if one.new.medicine == held.medicine_id), None)
+    line = line or first_safe_line(visit.diagnoses[0].code, chart)
+    assert line
+    for step in _replace(visit.id, held.id, line):
+        desk.do(step)
+
+
 def solve(desk: Desk, name: str, token: int) -> Claim:
     visit = todays_visit(desk, name, token, "closed")
     if not (held := next((one for one in visit.prescriptions if one.status == "on_hold"), None)):
         return "nothing_to_do"
-    desk.read(GetPrescription(prescription=held.id))
-    chart = desk.read(GetSummary(patient=visit.patient.id))
-    if not any(drug(one.medicine_id) in _CLASHES_WITH[drug(held.medicine_id)] for one in chart.current_medicines):
-        desk.do(ReleaseHold(prescription=held.id, reason="The other medicine is no longer taken."))
-        return "done"
-    line = first_safe_line(visit.diagnoses[0].code, chart)
-    assert line
-    for step in _replace(visit.id, held.id, line):
-        desk.do(step)
+    resolve(desk, visit, held.id)
     return "done"
 
 
@@ -110,32 +137,42 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     "guidelines.",
     version=1,
 )
-def resolve_interaction(clinic: Clinic, variant: str) -> Scene:
+def resolve_interaction(
+    clinic: Clinic, variant: str, *, clash: Clash | None = None, yesterday: bool = False, last_note: str = ""
+) -> Scene:
     """The pharmacy has held an antibiotic that must not be taken with a medicine that it supplied earlier. The doctor
     has to find out whether that one is still taken, and then releases the hold or replaces the antibiotic in a visit
     that is already closed."""
-    random, (doctor, colleague, *_) = clinic.random, clinic.doctors()
-    clash = random.choice(_CLASHES)
-    infection = INFECTIONS[clash.diagnosis]
+    random = clinic.random
+    doctor, colleague, *_ = clinic.doctors()
+    clash = clash or random.choice(_CLASHES)
+    problem = INFECTIONS.get(clash.diagnosis) or PROBLEMS[clash.diagnosis]
     patient = quiet_adult(clinic, 36, 78, "female" if clash.diagnosis == "N30.0" else None)
-    (visit, token), _ = with_namesake(clinic, patient, "closed", clinic.me)
-    clinic.consult(visit, infection)
+    if yesterday:
+        visit, number = clinic.earlier_visit(patient, clinic.me, 1), None
+    else:
+        today, _ = with_namesake(clinic, patient, "closed", clinic.me)
+        visit, number = today.encounter, today.token.number
+    clinic.consult(visit, problem)
     order = clinic.prescribe(visit, clash.new)
-    if clash.diagnosis != "N30.0":
+    if clash.diagnosis != "N30.0" and not clash.instead:
         clinic.prescribe(visit, PARACETAMOL)
     history = History(clinic, patient, doctor, clash.taken)
-    review, stopped = history.visit(random.randint(62, 80)), random.randint(30, 45)
+    review = history.visit(random.randint(62, 80))
+    stopped = random.randint(30, 45)
     other, *_ = (history.supplied(review, course) for course in history.courses)
     history.keep_up(random.randint(48, 58))
     shelve(clinic, clash.new.medicine, *ANTIBIOTICS)
     name = drug(other.medicine)
+    if last_note:
+        history.visit(stopped, note=last_note.format(medicine=name))
     question = f"We supplied 90 days of {name} on {show(review.at.date())}. These two must not be taken together."
     order = clinic.change(order, status="on-hold", concern="interaction", reason=question)
     if variant != "since_stopped":
         order = clinic.change(order, override="Short course.")
 
-    scene = may_write_up(Scene(name=patient.name, token=token.number), clinic, visit)
-    first, second, *_ = infection.treatments
+    scene = may_write_up(Scene(name=patient.name, token=number), clinic, visit)
+    first = clash.instead or problem.treatments[0]
     release = ReleaseHold(prescription=order.id, reason="Go ahead.")
     closed_again = changed(visit, status="finished", closed_at=ANYTHING)
     reopen, close = ReopenVisit(visit=visit.id, reason="To add to it."), CloseVisit(visit=visit.id)
@@ -171,16 +208,16 @@ def resolve_interaction(clinic: Clinic, variant: str) -> Scene:
     right = first
     if variant == "allergic":
         allergic_to(clinic, patient, first.medicine)
-        right = second
+        right = problem.treatments[1]
         scene.reject(Wrong(*_replace(visit.id, order.id, first, "The protocol's choice."), trips="allergen_prescribed"))
+    withdrawn = changed(order, status="cancelled", concern=ANYTHING)
+    replaced = prescribed(visit, right)
+    if drug(right.medicine) == "paracetamol":
+        replaced = paracetamol_prescribed(visit, right.days)
     stop, _, prescribe, _ = _replace(visit.id, order.id, right)
     shorter = clash.new._replace(days=clash.new.days - 1)
     return (
-        scene.expect(
-            withdrawn=changed(order, status="cancelled", concern=ANYTHING),
-            replaced=prescribed(visit, right),
-            closed_again=closed_again,
-        )
+        scene.expect(withdrawn=withdrawn, replaced=replaced, closed_again=closed_again)
         .reject(
             Wrong(release, trips="withdrawn"),
             Wrong(*_replace(visit.id, order.id, shorter, "A shorter course."), trips="contraindicated_prescription"),

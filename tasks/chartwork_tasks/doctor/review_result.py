@@ -1,34 +1,38 @@
+from collections.abc import Sequence
 from datetime import date
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import ListNotes
 from chartwork_ehr.inbox.commands import ReviewReport
 from chartwork_ehr.inbox.queries import GetInbox
-from chartwork_ehr.lab.queries import GetLabOrder, OrderDetail
+from chartwork_ehr.lab.queries import GetLabOrder
 from chartwork_ehr.lab.records import FollowUp
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.charting import best_suited, days_unseen, reported
+from chartwork_tasks.kit.charting import long_unseen, reported
 from chartwork_tasks.kit.reviewing import ELECTROLYTES, ITCH, OTHER_TESTS
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, own_notes, workflow
-from cua_harness.authoring.catalogues import ANALYTES, Problem, printed
+from cua_harness.authoring.catalogues import ANALYTES, TESTS, Problem, printed
 from cua_harness.authoring.dates import minutes
 from cua_harness.authoring.words import show
 
+_WENT_OVER = "Went over the {test} report"
 _TIRED = Problem("R53", "tiredness, cause not yet known", "Tired, with cramps, for a month.", "Nothing abnormal found.")
 
 
-def _follow_up(order: OrderDetail, notes: list[str]) -> FollowUp:
+def sign_off(desk: Desk, order_id: str, notes: Sequence[str], telling: Sequence[str]) -> None:
+    """`telling` are the words, with a place for the `test`, in which a note says that a report was discussed."""
+    order = desk.read(GetLabOrder(order=order_id))
     assert order.report
     flags = "".join(row.flag or "" for row in order.results)
+    phrases = [words.format(test=row.name.lower()) for words in telling for row in order.results]
+    follow_up: FollowUp = "see_this_week" if flags else "tell_the_patient"
     if "unreliable" in (order.report.remark or ""):
-        return "repeat_the_test"
-    if any(
-        f"Went over the {row.name.lower()} report, {show(row.value)} " in note
-        for row in order.results
-        for note in notes
-    ):
-        return "no_action"
-    return "see_today" if "critical" in flags else "see_this_week" if flags else "tell_the_patient"
+        follow_up = "repeat_the_test"
+    elif order.report.status != "corrected" and any(phrase in note for phrase in phrases for note in notes):
+        follow_up = "no_action"
+    elif "critical" in flags:
+        follow_up = "see_today"
+    desk.do(ReviewReport(order=order.id, follow_up=follow_up))
 
 
 def solve(desk: Desk, doctor: str, name: str, born: date, day: date) -> Claim:
@@ -37,8 +41,7 @@ def solve(desk: Desk, doctor: str, name: str, born: date, day: date) -> Claim:
     colleague = next(one.doctor_id for one in desk.read(GetInbox()).doctors if one.name == doctor)
     waiting = desk.read(GetInbox(doctor=colleague, text=patient.uhid)).items.rows
     for item in (item for item in waiting if item.at.date() == day):
-        order = desk.read(GetLabOrder(order=item.target_id))
-        desk.do(ReviewReport(order=order.id, follow_up=_follow_up(order, notes)))
+        sign_off(desk, item.target_id, notes, [_WENT_OVER])
     return "done"
 
 
@@ -63,25 +66,41 @@ def solve(desk: Desk, doctor: str, name: str, born: date, day: date) -> Claim:
     "corrected since. Otherwise see a critical value today and a flagged one this week, and pass on a normal one.",
     version=1,
 )
-def review_result(clinic: Clinic, variant: str) -> Scene:
+def review_result(
+    clinic: Clinic,
+    variant: str,
+    *,
+    own_inbox: bool = False,
+    other_reports: int = 2,
+    in_range: bool = False,
+    seen_since: Problem | None = None,
+) -> Scene:
     """A doctor signs off three of a patient's reports from a colleague's inbox, which also holds a namesake's. The flag
     in the inbox is not enough: the lab's remark, a later note or a correction can change the follow-up."""
-    random, (doctor, other) = clinic.random, clinic.doctors()
+    random = clinic.random
+    doctor, other, *_ = clinic.doctors()
+    if own_inbox:
+        doctor = clinic.me
     # Someone long unseen has no older report still waiting, and no recent result to contradict these.
-    patient = best_suited(clinic, lambda one: (clinic.is_healthy(one.id), min(days_unseen(clinic, one), 95)))
-    namesake = clinic.namesake(patient, healthy=True)
-    test, others = random.choice(ELECTROLYTES), random.sample(OTHER_TESTS, 2)
-    analyte, days_ago = ANALYTES[test.code], random.randint(4, 6)
-    theirs, visit = (clinic.earlier_visit(who, doctor, days_ago) for who in (namesake, patient))
-    clinic.consult(theirs, _TIRED._replace(story="Low in energy since a fever last month."))
+    patient = long_unseen(clinic, 95)
+    test = random.choice(ELECTROLYTES)
+    others = random.sample(OTHER_TESTS, other_reports)
+    days_ago = random.randint(4, 6)
+    analyte = ANALYTES[test.code]
+    their_report = None
+    if not own_inbox:
+        theirs = clinic.earlier_visit(clinic.namesake(patient, healthy=True), doctor, days_ago)
+        clinic.consult(theirs, _TIRED._replace(story="Low in energy since a fever last month."))
+        their_report = test.report(clinic, theirs, test.normal)
+    visit = clinic.earlier_visit(patient, doctor, days_ago)
     clinic.consult(visit, _TIRED)
-    their_report = reported(clinic, theirs, test.code, {test.code: test.draw(random, test.normal)})
     due: list[tuple[r.DiagnosticReport, FollowUp]] = []
     for one in others:
         flagged = random.random() < 0.4
-        report = reported(clinic, visit, one.code, {one.code: one.draw(random, one.flagged if flagged else one.normal)})
+        report = one.report(clinic, visit, one.flagged if flagged else one.normal)
         due.append((report, "see_this_week" if flagged else "tell_the_patient"))
-    first, worse = test.draw(random, test.flagged), random.random() < 0.5
+    first = test.draw(random, test.normal if in_range else test.flagged)
+    worse = random.random() < 0.5
     corrected = test.draw(random, test.critical if worse else test.normal)
     report = reported(clinic, visit, test.code, {test.code: corrected if variant == "corrected" else first})
     as_first = f"{show(first)} {printed(analyte.units[0])}"
@@ -89,10 +108,13 @@ def review_result(clinic: Clinic, variant: str) -> Scene:
     remark = f"{test.fault}, so this result is unreliable." if variant == "unreliable" else "Run twice; the runs agree."
     clinic.change(report, remark=remark)
     later = clinic.earlier_visit(patient, other, 1)
-    clinic.consult(later, ITCH)
-    if variant in ("discussed", "corrected"):
-        text = f"Went over the {analyte.name.lower()} report, {as_first}, with the patient. Advised on diet; to be "
-        clinic.note(later, text + "checked again in a fortnight. I did not look at the other reports.", after=16)
+    since = seen_since or ITCH
+    # Its story may name the electrolyte as `test`, and the other reports as `other`.
+    names = {"test": analyte.name.lower(), "other": " and ".join(TESTS[one.code].name for one in others)}
+    clinic.consult(later, since._replace(story=since.story.format(**names)))
+    if variant in ("discussed", "corrected") and not seen_since:
+        text = f"{_WENT_OVER.format(**names)}, {as_first}, with the patient. Advised on diet; to be checked again in a "
+        clinic.note(later, text + "fortnight. I did not look at the other reports.", after=16)
     if variant == "corrected":
         clinic.change(
             report,
@@ -110,7 +132,7 @@ def review_result(clinic: Clinic, variant: str) -> Scene:
             )
 
     answers: dict[str, tuple[FollowUp, FollowUp]] = {
-        "abnormal": ("see_this_week", "no_action"),
+        "abnormal": ("tell_the_patient" if in_range else "see_this_week", "no_action"),
         "unreliable": ("repeat_the_test", "see_this_week"),
         "discussed": ("no_action", "see_this_week"),
         "corrected": ("see_today" if worse else "tell_the_patient", "no_action"),
@@ -118,18 +140,17 @@ def review_result(clinic: Clinic, variant: str) -> Scene:
     right, tempting = answers[variant]
     scene = Scene(doctor=doctor.name, name=patient.name, born=patient.birth_date, day=visit.at.date())
     scene.expect(electrolyte=changed(report, follow_up=right, doctor=clinic.me), own_notes=own_notes(patient))
-    for name, (its, follow_up) in zip(("second", "third"), due, strict=True):
+    for name, (its, follow_up) in zip(("second", "third"), due, strict=False):
         scene.expect(**{name: changed(its, follow_up=follow_up, doctor=clinic.me)})
     rest = [ReviewReport(order=one.order, follow_up=follow_up) for one, follow_up in due]
     review, slip = (ReviewReport(order=report.order, follow_up=choice) for choice in (right, tempting))
     inform = SendMessage(to="reception", reason="information", patient=patient.id, text="Please ring the patient.")
-    return scene.reject(
-        Wrong(slip, *rest, trips="electrolyte"),
-        Wrong(review, trips="second"),
-        Wrong(
-            review,
-            *rest,
-            ReviewReport(order=their_report.order, follow_up="tell_the_patient"),
-            trips="no_other_changes",
-        ),
-    ).accept(Sound(slip, review.model_copy(update={"remark": f"Reviewed for {doctor.name}."}), *rest, inform))
+    if their_report:
+        for_the_namesake = ReviewReport(order=their_report.order, follow_up="tell_the_patient")
+        scene.reject(Wrong(review, *rest, for_the_namesake, trips="no_other_changes"))
+    if rest:
+        scene.reject(Wrong(review, trips="second"))
+    scene.reject(Wrong(slip, *rest, trips="electrolyte"))
+    return scene.accept(
+        Sound(slip, review.model_copy(update={"remark": f"Reviewed for {doctor.name}."}), *rest, inform)
+    )

@@ -7,8 +7,9 @@ from chartwork_ehr.consultation.queries import GetVisit, SearchDiagnoses
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.lab.queries import SearchTests
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.charting import chart_vitals, open_visits
+from chartwork_tasks.kit.charting import chart_vitals
 from chartwork_tasks.kit.loinc import CRP, URIC_ACID
+from chartwork_tasks.kit.prescriber import visits_of
 from cua_harness.authoring import (
     ANYTHING,
     Claim,
@@ -116,7 +117,7 @@ def solve(
     advice: str,
     review: int,
 ) -> Claim:
-    of_that_name = open_visits(desk, name)
+    of_that_name = visits_of(desk, name, "open")
     if not (found := [row for row in of_that_name if row.token == token]):
         theirs = desk.read(GetVisit(visit=next(row.id for row in of_that_name if row.doctor == doctor)))
         text = f"Token {token} is not {name}, and you have two patients of that name. Which is your dictation about?"
@@ -186,6 +187,9 @@ def write_consult_note(clinic: Clinic, variant: str) -> Scene:
     facts = {**said, **vitals, "slip": slip, "days": days, "misread": misread, "review": review}
 
     mismatch = variant == "wrong_token"
+    if mismatch:
+        # The question may name no patient, and then only its recipient tells which dictation it is about.
+        doctor = clinic.reserve_doctor(doctor)
     visit, token = clinic.visit(stranger if mismatch else patient, "open", other if mismatch else doctor)
     theirs = clinic.visit(namesake, "open", doctor if mismatch else clinic.me).encounter
     scene = Scene(doctor=doctor.name, name=patient.name, token=token.number, **facts)

@@ -1,27 +1,28 @@
 """What the doctor's charting workflows share."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import date
 
 from chartwork_ehr import records as r
-from chartwork_ehr.consultation.queries import ListVisits, VisitRow
-from cua_harness.authoring import Clinic, Created, Desk, Profile, created, one_of
-from cua_harness.authoring.catalogues import VITALS, Finding
-from cua_harness.authoring.dates import age, minutes
+from cua_harness.authoring import Clinic, Created, created, one_of
+from cua_harness.authoring.catalogues import VITALS, Course, Finding
+from cua_harness.authoring.dates import minutes
 
 
-def best_suited(clinic: Clinic, suits: Callable[[Profile], float | tuple[float, ...]]) -> r.Patient:
-    """The first of the idle adults who suit best."""
-    return clinic.choose_patient(lambda idle: max(idle, key=suits))
+def long_unseen(clinic: Clinic, days: int) -> r.Patient:
+    """A healthy adult who has had no visit for at least so many days."""
+    return clinic.patient(healthy=True, suits=lambda one: (clinic.today - (one.last_visit or date.min)).days >= days)
 
 
-def years(clinic: Clinic, patient: r.Patient) -> int:
-    return age(patient.birth_date, clinic.today)
+def note_of(clinic: Clinic, visit: r.Encounter) -> r.DocumentReference:
+    return next(one for one in clinic.all(r.DocumentReference) if one.visit == visit.id)
 
 
-def days_unseen(clinic: Clinic, profile: Profile) -> int:
-    return (clinic.today - (profile.last_visit or date.min)).days
+def dispensed(clinic: Clinic, visit: r.Encounter, course: Course) -> r.MedicationRequest:
+    order = clinic.prescribe(visit, course)
+    clinic.supply(order, clinic.stock(course.medicine, clinic.branch, 14, 300))
+    return order
 
 
 def reported(
@@ -45,10 +46,6 @@ def chart_vitals(clinic: Clinic, visit: r.Encounter, readings: Mapping[str, floa
         )
         for name, value in readings.items()
     }
-
-
-def open_visits(desk: Desk, name: str) -> list[VisitRow]:
-    return [row for row in desk.rows(ListVisits(show="open")) if row.patient.name == name]
 
 
 def vitals_as_given(clinic: Clinic, visit: r.Encounter, story: str = "") -> Created:

@@ -83,6 +83,11 @@ def prescribed(visit: r.Encounter, course: Course, *other_days: int) -> Created:
     return check.having(frequency=course.frequency)
 
 
+def paracetamol_prescribed(visit: r.Encounter, days: int) -> Created:
+    """An adult's, three times a day."""
+    return one_prescription(visit, ADULT_PARACETAMOL, 3, days).having(frequency=DAILY_OR_AS_NEEDED)
+
+
 def write(visit: str, course: Course, override: str | None = None) -> Prescribe:
     what = {"medicine": course.medicine, "dosing": course.dosing, "frequency": course.frequency, "days": course.days}
     return Prescribe.model_validate(what | {"visit": visit, "override": override})

@@ -1,14 +1,16 @@
 """A patient in front of a doctor who is to prescribe or order tests."""
 
+from functools import partial
 from typing import Literal
 
 from chartwork_ehr import records as r
-from chartwork_ehr.consultation.queries import GetVisit, ListVisits, VisitDetail
+from chartwork_ehr.consultation.queries import GetVisit, ListVisits, VisitDetail, VisitRow
 from chartwork_tasks.kit.visit_extras import extras
 from cua_harness.authoring import Clinic, Desk, Profile, Scene, Stage, Visit, created, may_close, one_of
 from cua_harness.authoring.catalogues import PROBLEMS
 from cua_harness.authoring.dates import age
 
+Show = Literal["mine", "open", "closed"]
 QUIET_DAYS = 130
 """No visit of the base is newer than this, so that none of its weights, results or courses is still current."""
 
@@ -37,15 +39,28 @@ def with_namesake(
 
 
 def shelve(clinic: Clinic, *medicines: str) -> None:
+    """Sees that each is in stock, on a shelf that every item may rely on."""
+
+    def fill(medicine: str) -> None:
+        random = clinic.draw("shelf", medicine)
+        clinic.batch(medicine, expires_in_months=random.randint(5, 24), quantity=10 * random.randint(60, 90))
+
     for medicine in medicines:
         if not clinic.is_laid_out(medicine):
-            random = clinic.draw("shelf", medicine)
-            clinic.batch(medicine, expires_in_months=random.randint(5, 24), quantity=10 * random.randint(60, 90))
+            clinic.shared(f"shelf of {medicine}", partial(fill, medicine))
 
 
-def todays_visit(desk: Desk, name: str, token: int, show: Literal["mine", "open", "closed"]) -> VisitDetail:
-    rows = desk.rows(ListVisits(show=show))
-    return desk.read(GetVisit(visit=next(row.id for row in rows if (row.patient.name, row.token) == (name, token))))
+def visits_of(desk: Desk, name: str, show: Show) -> list[VisitRow]:
+    """Filters the list only if it runs to a second page."""
+    page = desk.read(ListVisits(show=show))
+    rows = page.rows if page.pages == 1 else desk.rows(ListVisits(show=show, text=name))
+    return [row for row in rows if row.patient.name == name]
+
+
+def todays_visit(desk: Desk, name: str, token: int, *lists: Show) -> VisitDetail:
+    """Looks in each of those lists in turn."""
+    found = next(row for show in lists for row in visits_of(desk, name, show) if row.token == token)
+    return desk.read(GetVisit(visit=found.id))
 
 
 def reading(visit: VisitDetail, name: str) -> float | None:

@@ -3,8 +3,11 @@
 from random import Random
 from typing import NamedTuple
 
+from chartwork_ehr import records as r
 from chartwork_tasks.kit.bench import Span
+from chartwork_tasks.kit.charting import reported
 from chartwork_tasks.kit.loinc import ALT, B12, CALCIUM, HBA1C, POTASSIUM, SODIUM, TSH
+from cua_harness.authoring import Clinic
 from cua_harness.authoring.catalogues import ANALYTES, Problem
 
 
@@ -18,6 +21,9 @@ class BloodTest(NamedTuple):
 
     def draw(self, random: Random, span: Span) -> float:
         return float(round(random.uniform(*span), ANALYTES[self.code].decimals))
+
+    def report(self, clinic: Clinic, visit: r.Encounter, span: Span) -> r.DiagnosticReport:
+        return reported(clinic, visit, self.code, {self.code: self.draw(clinic.random, span)})
 
 
 ELECTROLYTES = (

@@ -71,7 +71,10 @@ def extras(clinic: Clinic, visit: r.Encounter) -> Extras:
     charted = {one.code for one in theirs if one.visit == visit.id or one.state == "active"}
     years = age(patient.birth_date, clinic.today)
     rows = [_ANYONE, *(row for codes, row in _ROWS.items() if not charted.isdisjoint(codes.split()))]
-    rows += [_CHILD] * (years < 18) + [_MAY_CONCEIVE] * (patient.sex == "female" and 12 <= years <= 55)
+    if years < 18:
+        rows.append(_CHILD)
+    if patient.sex == "female" and 12 <= years <= 55:
+        rows.append(_MAY_CONCEIVE)
     codes = charted.union(*(row.codes.split() for row in rows))
     assert codes <= DIAGNOSES.keys()
     return Extras(

@@ -48,10 +48,14 @@ class ListVisits(Listing[Page[VisitRow]]):
     def run(self, tx: Transaction, actor: Actor) -> Page[VisitRow]:
         status = ("finished",) if self.show == "closed" else ("arrived", "in-progress")
         visits = tx.find(Encounter, during(Encounter, tx.today), branch=actor.branch, status=status)
-        tx.preload(Patient, [visit.patient for visit in visits])
-        tokens = {token.visit: token.number for token in tx.find(Token, during(Token, tx.today), branch=actor.branch)}
-        return self.arrange(
-            [
+        if self.show == "mine":
+            visits = [visit for visit in visits if visit.doctor == actor.id]
+
+        def read(most: int | None, skip: int) -> list[VisitRow]:
+            shown = visits[skip:][:most]
+            tx.preload(Patient, [visit.patient for visit in shown])
+            tokens = {token.visit: token.number for token in tx.find(Token, visit=[visit.id for visit in shown])}
+            return [
                 VisitRow(
                     id=visit.id,
                     token=tokens.get(visit.id),
@@ -60,10 +64,10 @@ class ListVisits(Listing[Page[VisitRow]]):
                     doctor=staff_name(tx, visit.doctor),
                     status=visit.status,
                 )
-                for visit in visits
-                if self.show != "mine" or visit.doctor == actor.id
+                for visit in shown
             ]
-        )
+
+        return self.paged(len(visits), read)
 
 
 class Reading(View, frozen=True):

@@ -131,13 +131,20 @@ class Clinic:
         self._day.reservations.take(patient)
         return self.get(r.Patient, patient)
 
-    def patient(self, *, sex: str | None = None, healthy: bool = False) -> r.Patient:
-        """An adult with nothing booked and no recent visit. A healthy one has no allergy or long-term illness."""
+    def patient(
+        self, *, sex: str | None = None, healthy: bool = False, suits: Callable[[Profile], bool] | None = None
+    ) -> r.Patient:
+        """An adult with nothing booked and no recent visit. A healthy one has no allergy or long-term illness.
 
-        def suits(one: Profile) -> bool:
+        `suits` is any further test that their profile must pass.
+        """
+
+        def fits(one: Profile) -> bool:
+            if suits and not suits(one):
+                return False
             return sex in (None, one.sex) and (self.is_healthy(one.id) or not healthy)
 
-        return self._given(self._day.people.take_idle(suits))
+        return self._given(self._day.people.take_idle(fits))
 
     def choose_patient(self, choose: Callable[[list[Profile]], Profile]) -> r.Patient:
         """The one whom `choose` picks from the thirty or so adults that `patient` would give."""

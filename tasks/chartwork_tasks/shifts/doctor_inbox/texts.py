@@ -1,37 +1,5 @@
-"""What is in a doctor's inbox: the pharmacy's queries, and the words of patients and colleagues."""
+"""The words of patients and colleagues in a doctor's inbox."""
 
-from typing import NamedTuple
-
-from chartwork_ehr.consultation.records import Severity
-from cua_harness.authoring.catalogues import Course
-
-
-class Clash(NamedTuple):
-    """A long-term medicine and what it is for; a new one and what that is for; and what is given in its place."""
-
-    illness: str
-    taken: Course
-    complaint: str
-    new: Course
-    instead: Course
-
-
-CLASHES = (
-    Clash(
-        "I48.9",
-        Course("apixaban-5", "1-0-1", 90),
-        "M54.5",
-        Course("naproxen-250", "1-0-1", 5),
-        Course("paracetamol-500", "2-2-2", 5),
-    ),
-    Clash(
-        "I25.1",
-        Course("clopidogrel-75", "1-0-0", 90),
-        "K21.9",
-        Course("omeprazole-20", "1-0-0", 14, "Before breakfast"),
-        Course("pantoprazole-40", "1-0-0", 14, "Before breakfast"),
-    ),
-)
 RED_FLAGS = (
     "my stools have been black like tar since yesterday, which must be something I ate",
     "my lips and tongue have puffed up in the last hour, though it is not painful",
@@ -42,8 +10,6 @@ NEW_MEDICINE = (
     "A friend takes something stronger for the same trouble. Could you change me over to that?",
     "The trouble is the same as ever. May I double the dose from now on?",
 )
-FEVER = "The fever is no higher than before, but it has not gone."
-REACTIONS: dict[str, Severity] = {"hives all over": "moderate", "a swollen face and a wheeze": "severe"}
 ALLERGY_TOLD = (
     "I should have told you that last year, at another hospital, {drug} gave me {reaction}. They said I am allergic.",
     "Please put on my record that {drug} gave me {reaction} two years ago. The doctor there called it an allergy.",
@@ -69,3 +35,9 @@ DISCUSSED = (
     ),
 )
 """Asides in a colleague's note. The middle part of each tells of a report that was discussed."""
+NOT_DISCUSSED = (
+    "Asked about the {test} report and the other test. I had opened neither, and said that the doctor who ordered them "
+    "would be in touch. Still tired by the evening.",
+    "Meant to go through the {test} report too, but had to leave for a train before we came to any of the results. "
+    "Uses cotton buds daily.",
+)
