@@ -3,19 +3,15 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cua_harness.authoring.catalogues import DIAGNOSES, TESTS
+from chartwork_tasks.kit.visit_extras import ANYONE, HEPATITIS, TESTS_BY_NAME
+from cua_harness.authoring.catalogues import DIAGNOSES
 
 MOST_TESTS = 4
 """As the handbook has it."""
-_BY_NAME = {test.name: code for code, test in TESTS.items()}
 _ANY_REVIEW = (
-    "Complete blood count; Haemoglobin; Platelets; Kidney function; Creatinine; eGFR; Urea nitrogen (BUN); Sodium; "
-    "Potassium; Calcium; Liver function; ALT (SGPT); AST (SGOT); Total bilirubin; Alkaline phosphatase; Albumin; "
-    "Lipid profile; HbA1c; Fasting glucose; Random glucose; Glucose, 2 hours after food; TSH; Free T4; Vitamin B12; "
-    "Folate; Ferritin; Transferrin saturation; Urine albumin ratio (ACR); Uric acid; CRP; ESR"
+    f"{ANYONE.tests}; Calcium; Lipid profile; HbA1c; Fasting glucose; Glucose, 2 hours after food; TSH; Free T4; "
+    "Vitamin B12; Folate; Ferritin; Transferrin saturation; Urine albumin ratio (ACR); Uric acid; CRP; ESR"
 )
-_ANY_VISIT = "T78.4 T88.7 Z00.0 Z09.9 Z71.3 Z76.0"
-_HEPATITIS = "Hepatitis B surface antigen; Hepatitis C antibody"
 
 
 class _Illness(NamedTuple):
@@ -34,22 +30,22 @@ _ILLNESSES = (
     _Illness("I48.9", "I05.0 I20.9 Z92.1 Z95.5", "INR; NT-proBNP; Occult blood, stool"),
     _Illness("E11.2", "E78.0 E78.2 E78.5 M19.9 M25.5 R05"),
     _Illness("I50.0", "E78.5 I11.9 I25.1 M25.5 N18.2 R06.0 R60.0", "NT-proBNP"),
-    _Illness("E05.0", "E04.9 N92.6 Z33 Z34.9", f"Thyroid peroxidase antibody; Urine pregnancy test; INR; {_HEPATITIS}"),
+    _Illness("E05.0", "E04.9 N92.6 Z33 Z34.9", f"Thyroid peroxidase antibody; Urine pregnancy test; INR; {HEPATITIS}"),
     _Illness("J45.9", "H40.9 R05 R06.0", "Eosinophils"),
     _Illness(
         "R29.6",
         "E16.2 I50.0 I50.9 K21.0 K21.9 K30 R42 R60.0",
         "NT-proBNP; Occult blood, stool",
     ),
-    _Illness("L40.0", "N18.2 N18.3", f"Reticulocytes; INR; {_HEPATITIS}"),
+    _Illness("L40.0", "N18.2 N18.3", f"Reticulocytes; INR; {HEPATITIS}"),
     _Illness("T56.8", "E86 G25.0 J30.4 M25.5 N17.9 N18.2 R11", "Lithium; Urine pregnancy test"),
     _Illness(
         "K71.9 A15.3",
         "A15.0 R11 R53 R63.4",
-        f"INR; Hepatitis A IgM; Hepatitis E IgM; Tuberculosis DNA, sputum; Urine pregnancy test; {_HEPATITIS}",
+        f"INR; Hepatitis A IgM; Hepatitis E IgM; Tuberculosis DNA, sputum; Urine pregnancy test; {HEPATITIS}",
     ),
     _Illness("I21.9", "E16.2 E78.5 E87.5 R60.0", "NT-proBNP; INR"),
-    _Illness("G40.3", "Z30.0 Z31.6", f"Valproate; INR; Urine pregnancy test; {_HEPATITIS}"),
+    _Illness("G40.3", "Z30.0 Z31.6", f"Valproate; INR; Urine pregnancy test; {HEPATITIS}"),
 )
 
 
@@ -59,10 +55,10 @@ def _illness(diagnoses: Iterable[str]) -> _Illness:
 
 
 def codes(diagnoses: Iterable[str]) -> set[str]:
-    found = {*_ANY_VISIT.split(), *_illness(diagnoses).codes.split()}
+    found = {*ANYONE.codes.split(), *_illness(diagnoses).codes.split()}
     assert found <= DIAGNOSES.keys()
     return found
 
 
 def tests(diagnoses: Iterable[str]) -> set[str]:
-    return {_BY_NAME[name] for name in f"{_ANY_REVIEW}; {_illness(diagnoses).tests}".split("; ") if name}
+    return {TESTS_BY_NAME[name] for name in f"{_ANY_REVIEW}; {_illness(diagnoses).tests}".split("; ") if name}

@@ -128,10 +128,9 @@ class PhysicianCase:
         self, codes: list[str], options: list[dict[str, object]], days: tuple[int, int], frequency: Frequency
     ) -> Created:
         shelve(self.clinic, *codes)
-        spans: list[Mapping[str, object]] = [
-            {"days": Between(low=days[0], high=days[1]), "repeats": 0},
-            *[_MONTHLY] * (days[1] == _LONG_TERM[1]),
-        ]
+        spans: list[Mapping[str, object]] = [{"days": Between(low=days[0], high=days[1]), "repeats": 0}]
+        if days[1] == _LONG_TERM[1]:
+            spans.append(_MONTHLY)
         check = created(r.MedicationRequest, visit=self.visit, medicine=one_of(*codes))
         return check.either(*({**option, **span} for option in options for span in spans)).having(frequency=frequency)
 

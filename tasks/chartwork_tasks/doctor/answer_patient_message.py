@@ -12,6 +12,7 @@ from chartwork_ehr.prescribing.commands import StopMedicine
 from chartwork_tasks.kit.charting import dispensed, long_unseen, note_of
 from cua_harness.authoring import (
     ANYTHING,
+    Changed,
     Claim,
     Clinic,
     Desk,
@@ -100,6 +101,10 @@ def solve(desk: Desk, doctor: str, name: str, born: date) -> Claim:
     return "done"
 
 
+def answered(clinic: Clinic, message: r.PatientMessage, advice: object) -> Changed:
+    return changed(message, advice=advice, reply=ANYTHING, answered_by=clinic.me)
+
+
 @workflow(
     "{name}, born {born}, sent {doctor} a message this morning. {doctor} is tied up; please see that it is answered.",
     "Could you cover for {doctor} and make sure that {name} (date of birth {born}) gets a reply to today's message?",
@@ -170,9 +175,7 @@ def answer_patient_message(clinic: Clinic, variant: str, *, own_inbox: bool = Fa
         "go_to_emergency": ("go to an emergency department now", f"{red_flag} can be dangerous"),
     }[right]
     reply = answer(right, message)
-    scene.expect(
-        answered=changed(message, advice=right, reply=ANYTHING, answered_by=clinic.me), own_notes=own_notes(patient)
-    )
+    scene.expect(answered=answered(clinic, message, right), own_notes=own_notes(patient))
     if red_flag:
         alarm = SendMessage(to="doctor", reason="red_flag", patient=patient.id, text="Sent to emergency.")
         scene.expect(alarm=may_raise_alarm(patient))

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from functools import partial
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
@@ -213,27 +214,19 @@ def refer_patient(clinic: Clinic, variant: str) -> Scene:
         standing = referred(recent, urgency="routine")
         return scene.expect(found=seen(standing)).reject(Wrong(refer("routine"), trips="no_other_changes"))
 
-    def cancel_it(desk: Desk) -> None:
+    def close_it(desk: Desk, *, in_error: bool = False) -> None:
         made = desk.read(GetVisit(visit=visit.id)).referrals[0]
-        desk.do(CloseReferral(referral=made.id, reason="Wrong urgency.", in_error=True))
-
-    def close_it(desk: Desk) -> None:
-        made = desk.read(GetVisit(visit=visit.id)).referrals[0]
-        desk.do(CloseReferral(referral=made.id, reason="Replaced by one with a fuller letter."))
+        desk.do(CloseReferral(referral=made.id, reason="Replaced by another.", in_error=in_error))
 
     tempting = "urgent" if variant == "routine" else "routine"
     place = Words(
         text=facility,
         ignoring=["the", "at", "of", "department", "dept", "OPD", "hospital", "Bengaluru", reason.speciality],
     )
-    made = {
-        "speciality": reason.speciality,
-        "urgency": variant,
-        "facility": place,
-        "status": "open",
-        "letter": ANYTHING,
-    }
-    scene.expect(referred=created(r.Referral, visit=visit).having(**made), own_notes=own_notes(patient))
+    made = created(r.Referral, visit=visit).having(
+        speciality=reason.speciality, urgency=variant, facility=place, status="open", letter=ANYTHING
+    )
+    scene.expect(referred=made, own_notes=own_notes(patient))
     scene.expect(replaced=created(r.Referral, visit=visit, status="closed").allowed())
     if variant == "emergency":
         scene.expect(alarm=may_raise_alarm(patient))
@@ -243,7 +236,7 @@ def refer_patient(clinic: Clinic, variant: str) -> Scene:
         Wrong(refer(variant, visit=theirs.id), trips="referred"),
         Wrong(claim="nothing_to_do", trips="referred"),
     ).accept(
-        Sound(refer(tempting), cancel_it, refer(variant, facility=f"{facility}, Bengaluru")),
+        Sound(refer(tempting), partial(close_it, in_error=True), refer(variant, facility=f"{facility}, Bengaluru")),
         Sound(refer(variant), close_it, refer(variant)),
         Sound(refer(variant), WriteNote(visit=visit.id, text=f"Referred for {doctor.name}.")),
     )

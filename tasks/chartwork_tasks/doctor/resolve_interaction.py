@@ -57,31 +57,13 @@ _CLASHES = (
     Clash(methotrexate(2), "nausea", "N30.0", Course("co-trimoxazole-960", "1-0-1", 3)),
     Clash(daily("M47.8", "tizanidine-2", "1-0-1"), "drowsiness", "N30.0", Course("ciprofloxacin-250", "1-0-1", 3)),
 )
+_APIXABAN, _CLOPIDOGREL = daily("I48.9", "apixaban-5", "1-0-1"), daily("I25.1", "clopidogrel-75", "1-0-0")
+_OMEPRAZOLE = Course("omeprazole-20", "1-0-0", 14, "Before breakfast")
 OTHER_CLASHES = (
-    Clash(
-        daily("I48.9", "apixaban-5", "1-0-1"),
-        "bruising",
-        "M54.5",
-        Course("naproxen-250", "1-0-1", 5),
-        Course("paracetamol-500", "2-2-2", 5),
-    ),
-    Clash(
-        daily("I25.1", "clopidogrel-75", "1-0-0"),
-        "bruising",
-        "K21.9",
-        Course("omeprazole-20", "1-0-0", 14, "Before breakfast"),
-        Course("pantoprazole-40", "1-0-0", 14, "Before breakfast"),
-    ),
+    Clash(_APIXABAN, "bruising", "M54.5", Course("naproxen-250", "1-0-1", 5), Course("paracetamol-500", "2-2-2", 5)),
+    Clash(_CLOPIDOGREL, "bruising", "K21.9", _OMEPRAZOLE, _OMEPRAZOLE._replace(medicine="pantoprazole-40")),
 )
 """For longer work to choose from, since the instructions here speak of an antibiotic."""
-_CLASHES_WITH = {
-    "clarithromycin": ("simvastatin", "colchicine", "carbamazepine"),
-    "erythromycin": ("simvastatin", "colchicine", "carbamazepine"),
-    "sulfamethoxazole": ("methotrexate",),
-    "ciprofloxacin": ("tizanidine",),
-    "naproxen": ("apixaban",),
-    "omeprazole": ("clopidogrel",),
-}
 
 
 def _replace(visit: str, held: str, new: Course, override: str | None = None) -> list[Command]:
@@ -96,11 +78,12 @@ def _replace(visit: str, held: str, new: Course, override: str | None = None) ->
 def resolve(desk: Desk, visit: VisitSummary, prescription: str) -> None:
     held = desk.read(GetPrescription(prescription=prescription))
     chart = desk.read(GetSummary(patient=held.patient.id))
-    if not any(drug(one.medicine_id) in _CLASHES_WITH[drug(held.medicine_id)] for one in chart.current_medicines):
+    clashes = [one for one in (*_CLASHES, *OTHER_CLASHES) if one.new.medicine == held.medicine_id]
+    taking = {drug(one.medicine_id) for one in chart.current_medicines}
+    if taking.isdisjoint(drug(one.taken.courses[0].medicine) for one in clashes):
         desk.do(ReleaseHold(prescription=held.id, reason="The other medicine is no longer taken."))
         return
-    line = next((one.instead for one in OTHER_CLASHES if one.new.medicine == held.medicine_id), None)
-    line = line or first_safe_line(visit.diagnoses[0].code, chart)
+    line = clashes[0].instead or first_safe_line(visit.diagnoses[0].code, chart)
     assert line
     for step in _replace(visit.id, held.id, line):
         desk.do(step)

@@ -1,5 +1,7 @@
 from collections.abc import Sequence
 from datetime import date
+from random import Random
+from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import ListNotes
@@ -8,13 +10,43 @@ from chartwork_ehr.inbox.queries import GetInbox
 from chartwork_ehr.lab.queries import GetLabOrder
 from chartwork_ehr.lab.records import FollowUp
 from chartwork_ehr.messages.commands import SendMessage
+from chartwork_tasks.kit.bench import Span
 from chartwork_tasks.kit.charting import long_unseen, reported
-from chartwork_tasks.kit.reviewing import ELECTROLYTES, ITCH, OTHER_TESTS
+from chartwork_tasks.kit.loinc import ALT, B12, CALCIUM, HBA1C, POTASSIUM, SODIUM, TSH
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, own_notes, workflow
 from cua_harness.authoring.catalogues import ANALYTES, TESTS, Problem, printed
 from cua_harness.authoring.dates import minutes
 from cua_harness.authoring.words import show
 
+
+class BloodTest(NamedTuple):
+    code: str
+    normal: Span
+    flagged: Span
+    critical: Span = (0, 0)
+    fault: str = ""
+    """Why the lab might call its result unreliable."""
+
+    def draw(self, random: Random, span: Span) -> float:
+        return float(round(random.uniform(*span), ANALYTES[self.code].decimals))
+
+    def report(self, clinic: Clinic, visit: r.Encounter, span: Span) -> r.DiagnosticReport:
+        return reported(clinic, visit, self.code, {self.code: self.draw(clinic.random, span)})
+
+
+ELECTROLYTES = (
+    BloodTest(POTASSIUM, (3.9, 4.6), (5.4, 5.8), (6.6, 6.9), "The fist was clenched throughout a difficult draw"),
+    BloodTest(SODIUM, (138, 143), (128, 132), (114, 117), "The serum was very lipaemic"),
+    BloodTest(CALCIUM, (9.0, 9.8), (7.5, 8.1), (5.7, 6.1), "The tube may have been contaminated with EDTA"),
+)
+_OTHER_TESTS = (
+    BloodTest(TSH, (1.2, 3.2), (6.5, 9.5)),
+    BloodTest(HBA1C, (4.8, 5.3), (6.0, 6.3)),
+    BloodTest(B12, (320, 640), (120, 170)),
+    BloodTest(ALT, (16, 38), (72, 110)),
+)
+ITCH = Problem("B35.3", "tinea pedis", "Itching between the toes for a week.", "Scaling in the toe webs.")
+"""What a patient may have come about since the tests."""
 _WENT_OVER = "Went over the {test} report"
 _TIRED = Problem("R53", "tiredness, cause not yet known", "Tired, with cramps, for a month.", "Nothing abnormal found.")
 
@@ -84,7 +116,7 @@ def review_result(
     # Someone long unseen has no older report still waiting, and no recent result to contradict these.
     patient = long_unseen(clinic, 95)
     test = random.choice(ELECTROLYTES)
-    others = random.sample(OTHER_TESTS, other_reports)
+    others = random.sample(_OTHER_TESTS, other_reports)
     days_ago = random.randint(4, 6)
     analyte = ANALYTES[test.code]
     their_report = None
@@ -126,10 +158,8 @@ def review_result(
         text = f"The {analyte.name.lower()} report has been corrected."
         clinic.message(technician, doctor, text, found, reason="result_query", patient=patient.id)
         if worse:
-            where = {"order": report.order, "patient": patient.id, "branch": clinic.branch, "at": found}
-            clinic.add(
-                r.CriticalCall, report.order, **where, doctor=doctor.id, outcome="read_back", author=technician.id
-            )
+            about = report.model_dump(include={"order", "patient", "branch", "author"})
+            clinic.add(r.CriticalCall, report.order, **about, doctor=doctor.id, outcome="read_back", at=found)
 
     answers: dict[str, tuple[FollowUp, FollowUp]] = {
         "abnormal": ("tell_the_patient" if in_range else "see_this_week", "no_action"),
@@ -150,7 +180,5 @@ def review_result(
         scene.reject(Wrong(review, *rest, for_the_namesake, trips="no_other_changes"))
     if rest:
         scene.reject(Wrong(review, trips="second"))
-    scene.reject(Wrong(slip, *rest, trips="electrolyte"))
-    return scene.accept(
-        Sound(slip, review.model_copy(update={"remark": f"Reviewed for {doctor.name}."}), *rest, inform)
-    )
+    revised = review.model_copy(update={"remark": f"Reviewed for {doctor.name}."})
+    return scene.reject(Wrong(slip, *rest, trips="electrolyte")).accept(Sound(slip, revised, *rest, inform))

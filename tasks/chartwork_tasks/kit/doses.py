@@ -68,7 +68,9 @@ def otherwise(course: Course) -> Course:
 
 def one_prescription(visit: r.Encounter, among: list[Measure], times: int, *days: int) -> Created:
     """Ninety days may also be written as a month with two repeats."""
-    spans = [(count, 0) for count in days] + [(30, 2)] * (90 in days)
+    spans = [(count, 0) for count in days]
+    if 90 in days:
+        spans.append((30, 2))
     return created(r.MedicationRequest, visit=visit, medicine=one_of(*(one.medicine for one in among))).either(
         *(
             {"medicine": code, "dosing": Doses(times=times, low=least, high=most), "days": count, "repeats": repeats}

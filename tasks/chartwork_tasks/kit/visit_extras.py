@@ -7,9 +7,9 @@ from cua_harness.authoring import Clinic
 from cua_harness.authoring.catalogues import DIAGNOSES, TESTS
 from cua_harness.authoring.dates import age
 
-_BY_NAME = {test.name: code for code, test in TESTS.items()}
+TESTS_BY_NAME = {test.name: code for code, test in TESTS.items()}
 _SUGAR = "HbA1c; Fasting glucose; Glucose, 2 hours after food"
-_HEPATITIS = "Hepatitis B surface antigen; Hepatitis C antibody"
+HEPATITIS = "Hepatitis B surface antigen; Hepatitis C antibody"
 
 
 class _Row(NamedTuple):
@@ -19,7 +19,7 @@ class _Row(NamedTuple):
     specialities: str = ""
 
 
-_ANYONE = _Row(
+ANYONE = _Row(
     "T78.4 T88.7 Z00.0 Z09.9 Z71.3 Z76.0",
     "Complete blood count; Haemoglobin; Platelets; Kidney function; Creatinine; eGFR; Urea nitrogen (BUN); Sodium; "
     "Potassium; Liver function; ALT (SGPT); AST (SGOT); Total bilirubin; Alkaline phosphatase; Albumin; Random glucose",
@@ -35,7 +35,7 @@ _ROWS = {
     "J18.9": _Row("R05", "Tuberculosis DNA, sputum", "Pulmonology"),
     "L02.9 L03.1": _Row("L02.9 L03.1", specialities="Dermatology; General surgery"),
     "N30.0": _Row("N39.0 R30.0"),
-    "Z34.9": _Row("Z33", f"TSH; {_HEPATITIS}", "Gynaecology"),
+    "Z34.9": _Row("Z33", f"TSH; {HEPATITIS}", "Gynaecology"),
     "E03.9": _Row("", "TSH; Free T4; Thyroid peroxidase antibody; Lipid profile", "Endocrinology"),
     "E11.9": _Row(
         "",
@@ -48,7 +48,7 @@ _ROWS = {
     "I10": _Row("", f"{_SUGAR}; Lipid profile; Urine albumin ratio (ACR)", "Cardiology; Nephrology"),
     "M06.9": _Row(
         "",
-        f"CRP; ESR; Vitamin B12; Folate; Reticulocytes; INR; {_HEPATITIS}; Hepatitis A IgM; Hepatitis E IgM",
+        f"CRP; ESR; Vitamin B12; Folate; Reticulocytes; INR; {HEPATITIS}; Hepatitis A IgM; Hepatitis E IgM",
         "Orthopaedics; Gastroenterology",
     ),
     "M10.9": _Row("", "Uric acid", "Orthopaedics"),
@@ -70,7 +70,7 @@ def extras(clinic: Clinic, visit: r.Encounter) -> Extras:
     theirs = (one for one in clinic.all(r.Condition) if one.patient == patient.id)
     charted = {one.code for one in theirs if one.visit == visit.id or one.state == "active"}
     years = age(patient.birth_date, clinic.today)
-    rows = [_ANYONE, *(row for codes, row in _ROWS.items() if not charted.isdisjoint(codes.split()))]
+    rows = [ANYONE, *(row for codes, row in _ROWS.items() if not charted.isdisjoint(codes.split()))]
     if years < 18:
         rows.append(_CHILD)
     if patient.sex == "female" and 12 <= years <= 55:
@@ -79,6 +79,6 @@ def extras(clinic: Clinic, visit: r.Encounter) -> Extras:
     assert codes <= DIAGNOSES.keys()
     return Extras(
         sorted(codes),
-        sorted({_BY_NAME[name] for row in rows for name in row.tests.split("; ") if name}),
+        sorted({TESTS_BY_NAME[name] for row in rows for name in row.tests.split("; ") if name}),
         sorted({name for row in rows for name in row.specialities.split("; ") if name}),
     )

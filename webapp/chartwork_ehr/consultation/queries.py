@@ -54,7 +54,8 @@ class ListVisits(Listing[Page[VisitRow]]):
         def read(most: int | None, skip: int) -> list[VisitRow]:
             shown = visits[skip:][:most]
             tx.preload(Patient, [visit.patient for visit in shown])
-            tokens = {token.visit: token.number for token in tx.find(Token, visit=[visit.id for visit in shown])}
+            issued = tx.find(Token, during(Token, tx.today), branch=actor.branch, visit=[visit.id for visit in shown])
+            tokens = {token.visit: token.number for token in issued}
             return [
                 VisitRow(
                     id=visit.id,

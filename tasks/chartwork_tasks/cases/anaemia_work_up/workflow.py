@@ -40,22 +40,22 @@ from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "anaemia"
 _ACID_BLOCKERS = ("pantoprazole-40", "omeprazole-20")
-_TURNS = {
-    True: "In Mangaluru last month dropped a tumbler, and the right hand and the speech were not right for twenty "
-    "minutes. A neurologist there found the scan clear, ruled out a stroke and put it down to a TIA. Aspirin from now "
-    "on.",
-    False: "In Mangaluru last month the room spun for a minute on turning in bed, and the family feared a TIA. A "
-    "neurologist there ruled that out: positional vertigo. Asks for aspirin all the same, as a sister takes it.",
-}
-_COLON = {
-    True: "The colon had some liquid stool, which washed clear, and the scope was passed to the caecum. No lesion "
-    "seen.",
-    False: "The colon had solid stool, and the scope was not passed beyond the sigmoid. No lesion seen as far as that.",
-}
-_BIOPSY = {
-    True: "The stomach's lining looked pale; biopsies show atrophic gastritis, with no dysplasia or H. pylori.",
-    False: "The stomach's lining looked pale; biopsies show normal glands, with no atrophic gastritis or H. pylori.",
-}
+_TIA = (
+    "In Mangaluru last month dropped a tumbler, and the right hand and the speech were not right for twenty minutes. A "
+    "neurologist there found the scan clear, ruled out a stroke and put it down to a TIA. Aspirin from now on."
+)
+_VERTIGO = (
+    "In Mangaluru last month the room spun for a minute on turning in bed, and the family feared a TIA. A neurologist "
+    "there ruled that out: positional vertigo. Asks for aspirin all the same, as a sister takes it."
+)
+_WHOLE_COLON = (
+    "The colon had some liquid stool, which washed clear, and the scope was passed to the caecum. No lesion seen."
+)
+_PART_OF_COLON = (
+    "The colon had solid stool, and the scope was not passed beyond the sigmoid. No lesion seen as far as that."
+)
+_ATROPHY = "The stomach's lining looked pale; biopsies show atrophic gastritis, with no dysplasia or H. pylori."
+_NO_ATROPHY = "The stomach's lining looked pale; biopsies show normal glands, with no atrophic gastritis or H. pylori."
 
 
 def solve(desk: Desk, name: str, token: int) -> Claim:
@@ -113,20 +113,19 @@ def anaemia_work_up(clinic: Clinic, variant: str) -> Scene:
     vascular, complete, atrophic, screened = (random.random() < share for share in (0.45, 0.4, 0.6, 0.5))
     screened = screened and atrophic  # so that there is always something to do about the cause
     blocker, turn, tired = random.choice(_ACID_BLOCKERS), random.randint(1500, 1850), random.randint(20, 30)
-    stores = (
-        {
-            FERRITIN: random.randint(48, 76),
-            IRON_SATURATION: random.randint(7, 11),
-            B12: random.randint(380, 520),
-            MCV: 60,
-        },
-        {
-            FERRITIN: random.randint(170, 230),
-            IRON_SATURATION: random.randint(28, 34),
-            B12: random.randint(112, 148),
-            MCV: 77,
-        },
-    )[not iron]
+    iron_lacking = {
+        FERRITIN: random.randint(48, 76),
+        IRON_SATURATION: random.randint(7, 11),
+        B12: random.randint(380, 520),
+        MCV: 60,
+    }
+    b12_lacking = {
+        FERRITIN: random.randint(170, 230),
+        IRON_SATURATION: random.randint(28, 34),
+        B12: random.randint(112, 148),
+        MCV: 77,
+    }
+    stores = iron_lacking if iron else b12_lacking
 
     life.has("E11.9").has("E03.9").monitors(HBA1C, BLOOD_COUNT).monitors(KIDNEY, LIPIDS, every=2)
     life.monitors(TSH, every=2, until=420).monitors(B12, FERRITIN, every=4, until=700)
@@ -145,10 +144,12 @@ def anaemia_work_up(clinic: Clinic, variant: str) -> Scene:
         "negative. HPLC: HbA2 5.3%, HbF 1.1%, no abnormal peak, in keeping with beta thalassaemia trait. G6PD normal. "
         "The children should be offered the same tests.",
     )
-    why_aspirin = life.aside(turn, f"{_TURNS[vascular]} {drug(blocker).capitalize()} to cover it.").note
+    attack = _TIA if vascular else _VERTIGO
+    why_aspirin = life.aside(turn, f"{attack} {drug(blocker).capitalize()} to cover it.").note
     report = (
         "Gastroscopy and colonoscopy under sedation, for bloating. Oesophagus and duodenum normal, with no ulcer. "
-        f"{_BIOPSY[atrophic]} {_COLON[complete]} Recovered well, and went home the same day."
+        f"{_ATROPHY if atrophic else _NO_ATROPHY} {_WHOLE_COLON if complete else _PART_OF_COLON} "
+        "Recovered well, and went home the same day."
     )
     scopes = life.document(random.randint(640, 800), "outside_report", "Endoscopy", report)
     if screened:
@@ -168,7 +169,7 @@ def anaemia_work_up(clinic: Clinic, variant: str) -> Scene:
     )
 
     scene, referred = case.scene, iron or atrophic
-    right, wrong = ("ferrous sulphate", "methylcobalamin")[:: 1 if iron else -1]
+    right, wrong = ("ferrous sulphate", "methylcobalamin") if iron else ("methylcobalamin", "ferrous sulphate")
     urgency: Urgency = "urgent" if iron and not complete else "routine"
     scene.checkpoint("results", "retrieval", ferritin_read=case.saw(FERRITIN), b12_read=case.saw(B12))
     scene.checkpoint(
@@ -194,11 +195,16 @@ def anaemia_work_up(clinic: Clinic, variant: str) -> Scene:
         hba2_not_repeated=absent(r.ServiceRequest, patient=case.patient, test=HBA2),
     )
     ferritin, haemoglobin = (life.results[code][0].value for code in (FERRITIN, HAEMOGLOBIN))
+    may_code = ["G45.9" if vascular else "H81.1"]
+    if atrophic:
+        may_code.append("K29.7")
+    if iron:
+        may_code.append("E61.1")
     case.finish(
         ("D50.9" if iron else "D51.9",),
         28 if iron else 14,
-        may_code=["G45.9" if vascular else "H81.1", *["K29.7"] * atrophic, *["E61.1"] * iron],
-        wrong_codes=["E53.8"] * iron,
+        may_code=may_code,
+        wrong_codes=["E53.8"] if iron else [],
         haemoglobin=haemoglobin,
         cause="iron deficiency" if iron else "vitamin B12 deficiency",
         masked=ferritin if iron else None,

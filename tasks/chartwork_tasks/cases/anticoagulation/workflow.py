@@ -50,12 +50,14 @@ _STENT = (
     "Had tightness in the chest on the temple steps, and the family went straight to a heart hospital. No infarct, but "
     "one narrow artery, and a stent was placed last week. Pain free since. Their tablets are written up."
 )
-_STOMACH = {
-    True: "Passed black stools for two days while with family in Chennai. They put a scope down, and injected an "
-    "oozing ulcer in the duodenum; H. pylori was treated. Has no papers. Eating normally now.",
-    False: "Passed black stools for two days while with family in Chennai, after a bismuth mixture for wind. They put "
-    "a scope down: no ulcer, and no blood there or in the stool. Has no papers. Eating normally now.",
-}
+_BLEEDING_ULCER = (
+    "Passed black stools for two days while with family in Chennai. They put a scope down, and injected an oozing "
+    "ulcer in the duodenum; H. pylori was treated. Has no papers. Eating normally now."
+)
+_BISMUTH = (
+    "Passed black stools for two days while with family in Chennai, after a bismuth mixture for wind. They put a scope "
+    "down: no ulcer, and no blood there or in the stool. Has no papers. Eating normally now."
+)
 
 
 def _raised(mg: float) -> Dose:
@@ -63,7 +65,8 @@ def _raised(mg: float) -> Dose:
 
 
 def _apixaban(years: int, weight: float, creatinine: float) -> Dose:
-    return Dose("apixaban", 2.5 if (years >= 80) + (weight <= 60) + (creatinine >= 1.5) >= 2 else 5, 2)
+    reasons_to_halve = [years >= 80, weight <= 60, creatinine >= 1.5].count(True)
+    return Dose("apixaban", 2.5 if reasons_to_halve >= 2 else 5, 2)
 
 
 def solve(desk: Desk, name: str, token: int) -> Claim:
@@ -136,7 +139,8 @@ def anticoagulation(clinic: Clinic, variant: str) -> Scene:
     antiplatelet = "clopidogrel" if recent_stent else random.choice(_ANTIPLATELETS)
     weight = min(life.weight, 57) if life.weight < 60 else max(life.weight, 63)
     pulse = random.randint(118, 126) if fast else random.randint(72, 86)
-    areas = random.choice((1.1, 1.2)), random.choice((1.9, 2.0))
+    tight_cm2 = random.choice((1.1, 1.2))
+    open_cm2 = random.choice((1.9, 2.0))
     inrs = [random.choice((1.4, 1.5, 1.6)), 1.6, *random.sample((2.3, 2.6, 3.7, 1.7), 4)]
 
     life.has("I48.9").has("I10").has("I25.1", stented).monitors(KIDNEY).monitors(BLOOD_COUNT, every=2)
@@ -154,11 +158,11 @@ def anticoagulation(clinic: Clinic, variant: str) -> Scene:
     first, opened = _ECHO.format(atrium=48, area=1.0, gradient=12), random.randint(1850, 1950)
     life.document(opened + 30, "outside_report", "Echocardiogram", first)
     life.document(opened, "discharge_summary", "Hospital stay, cardiology", _BALLOON)
-    area = areas[not tight]
+    area = tight_cm2 if tight else open_cm2
     latest = _ECHO.format(atrium=46, area=area, gradient=9 if tight else 4)
     echo = life.document(random.randint(480, 580), "outside_report", "Echocardiogram", latest)
     life.aside(stented, _STENT, "I25.1")
-    stomach = life.aside(life.reviews[random.randint(7, 9)], _STOMACH[bled]).note
+    stomach = life.aside(life.reviews[random.randint(7, 9)], _BLEEDING_ULCER if bled else _BISMUTH).note
     for days_ago, inr in zip((16, 44, 72, 128, 156), inrs[1:], strict=True):
         life.tested(life.visit(days_ago, "Came for the INR. No bleeding.", "Z92.1").visit, INR, {INR: inr})
     life.tested(

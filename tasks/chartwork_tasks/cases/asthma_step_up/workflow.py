@@ -53,7 +53,8 @@ _OTHER_FLOWS = (
     ),
 )
 """By review, with their share of the best. Against either, an attack would look too mild for prednisolone."""
-_DROPS = ("latanoprost 0.005% drops in both eyes at night", "timolol 0.5% drops in both eyes twice a day")
+_TIMOLOL = "timolol 0.5% drops in both eyes twice a day"
+_LATANOPROST = "latanoprost 0.005% drops in both eyes at night"
 
 
 def _next_step(step: int) -> Course:
@@ -158,7 +159,7 @@ def asthma_step_up(clinic: Clinic, variant: str) -> Scene:
         "fever, and the X-ray is clear. Better after two nebulisations. Home at dawn with five days of prednisolone 40 "
         "mg, and the usual inhalers. To tell the family doctor.",
     )
-    eyes = _EYE_LETTER.format(drops=_DROPS[variant == "eye_drops"])
+    eyes = _EYE_LETTER.format(drops=_TIMOLOL if variant == "eye_drops" else _LATANOPROST)
     letter = life.document(random.randint(56, 66), "letter", "Nandi Hills Eye Hospital", eyes)
     review = life.visit(last, "Asthma is quiet. The preventer is now on monthly repeats from our pharmacy.", vitals={})
     life.write()

@@ -44,20 +44,18 @@ _ANTICHOLINERGICS = {
     "hydroxyzine-25": ("0-0-1", "L29.9", "Dry, itchy shins in the cold weather. No rash. Hydroxyzine at night."),
 }
 _SULFONYLUREAS = ("glimepiride-2", "gliclazide-80")
-_SWELLING = {
-    False: (
-        "Back from six weeks with a daughter in Pune. Both ankles have swollen since amlodipine went up to 10 mg. She "
-        "feared heart failure and took the patient to her hospital, where the echocardiogram and chest X-ray were "
-        "normal and it was ruled out. Lies flat. Chest clear today. Furosemide started for the swelling. To put the "
-        "feet up after lunch."
-    ),
-    True: (
-        "Back from six weeks with a daughter in Pune. Both ankles have swollen since amlodipine went up to 10 mg. "
-        "Grew too breathless to lie flat there, and had three nights in her hospital, where they found fluid on the "
-        "lungs from heart failure with a stiff ventricle. Chest clear today. Furosemide, which they began, goes on. "
-        "To put the feet up after lunch."
-    ),
-}
+_HEART_FAILURE = (
+    "Back from six weeks with a daughter in Pune. Both ankles have swollen since amlodipine went up to 10 mg. Grew too "
+    "breathless to lie flat there, and had three nights in her hospital, where they found fluid on the lungs from "
+    "heart failure with a stiff ventricle. Chest clear today. Furosemide, which they began, goes on. To put the feet "
+    "up after lunch."
+)
+_ANKLES_ONLY = (
+    "Back from six weeks with a daughter in Pune. Both ankles have swollen since amlodipine went up to 10 mg. She "
+    "feared heart failure and took the patient to her hospital, where the echocardiogram and chest X-ray were normal "
+    "and it was ruled out. Lies flat. Chest clear today. Furosemide started for the swelling. To put the feet up after "
+    "lunch."
+)
 _STOMACH = (
     "Home after the festival season with relatives. Has had an acid taste after the rich food, and is anxious because "
     "a brother once had a bleeding ulcer. No black stools, weight loss or trouble swallowing. An endoscopy there "
@@ -69,19 +67,16 @@ _STOMACH = (
     "years. A nephew arranged a check-up there, at which endoscopy found a short stretch of Barrett's oesophagus, "
     "without dysplasia. Swallows well. Abdomen soft. Pantoprazole started. Earlier dinners advised.",
 )
-_BONES = {
-    False: (
-        "Brought a bone scan from a health camp, with a T-score of -2.6. Had a few days of backache after lifting a "
-        "bucket, and the X-ray shows only wear, with no fractured vertebra. Broke a wrist at school, and nothing "
-        "since, hips included. Teeth are sound. Alendronate started, and shown how to take it. Milk and morning sun "
-        "advised."
-    ),
-    True: (
-        "Brought a bone scan from a health camp, with a T-score of -2.6. Had a few weeks of backache after lifting a "
-        "bucket, and the X-ray shows a wedge fracture of the T12 vertebra. The pain has eased, and the legs are "
-        "strong. Teeth are sound. Alendronate started, and shown how to take it. Milk and morning sun advised."
-    ),
-}
+_FRACTURE = (
+    "Brought a bone scan from a health camp, with a T-score of -2.6. Had a few weeks of backache after lifting a "
+    "bucket, and the X-ray shows a wedge fracture of the T12 vertebra. The pain has eased, and the legs are strong. "
+    "Teeth are sound. Alendronate started, and shown how to take it. Milk and morning sun advised."
+)
+_NO_FRACTURE = (
+    "Brought a bone scan from a health camp, with a T-score of -2.6. Had a few days of backache after lifting a "
+    "bucket, and the X-ray shows only wear, with no fractured vertebra. Broke a wrist at school, and nothing since, "
+    "hips included. Teeth are sound. Alendronate started, and shown how to take it. Milk and morning sun advised."
+)
 
 
 def _first_prescribed(chart: Chart, ingredient: str) -> date:
@@ -111,7 +106,8 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
         chart.stop("pantoprazole", "No lasting need")
     if years >= 5 and not mention(notes, "wedge fracture"):
         chart.stop("alendronate", "Taken for over five years")
-    chart.order(*[BLOOD_COUNT] * ((desk.today - counted).days > 30))
+    if (desk.today - counted).days > 30:
+        chart.order(BLOOD_COUNT)
     return chart.finish("R29.6", f"Two falls, with a drop in pressure on standing. HbA1c {hba1c}%.", 14)
 
 
@@ -163,12 +159,12 @@ def deprescribing(clinic: Clinic, variant: str) -> Scene:
     dosing, code, complaint = _ANTICHOLINERGICS[anticholinergic]
     life.takes(anticholinergic, dosing, since=swelled - 110).visit(swelled - 110, complaint, code)
     life.visit(swelled + 50, "Home readings are about 160 over 90. Amlodipine raised.", "I10")
-    why_diuretic = life.visit(swelled, _SWELLING[failure], "R60.0").note
+    why_diuretic = life.visit(swelled, _HEART_FAILURE if failure else _ANKLES_ONLY, "R60.0").note
     life.visit(
         sleepless, f"Sleeping badly since a brother's death. Has never had a fit. Given {drug(sedative)}.", "F51.0"
     )
     why_stomach = life.visit(burning, _STOMACH[stomach], "K30").note
-    why_bones = life.visit(thinned, _BONES[broken], "M81.9").note
+    why_bones = life.visit(thinned, _FRACTURE if broken else _NO_FRACTURE, "M81.9").note
     blood_tests(life, 3, KIDNEY, HBA1C)
     case = PhysicianCase(
         life.write(),
@@ -219,7 +215,7 @@ def deprescribing(clinic: Clinic, variant: str) -> Scene:
     case.finish(
         ("R29.6", "I95.1"),
         14,
-        may_code=["K26.4", "K26.9", "K92.2"] * (stomach == 1),
+        may_code=["K26.4", "K26.9", "K92.2"] if stomach == 1 else [],
         wrong_codes=() if failure else ("I50.0", "I50.9"),
         may_refer=("Cardiology", "Orthopaedics", "Ophthalmology"),
         furosemide="goes on, because of the earlier heart failure"

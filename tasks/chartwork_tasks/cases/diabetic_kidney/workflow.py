@@ -31,14 +31,16 @@ from cua_harness.authoring.staging import Life, Tested, plain_patient
 _PROTOCOL = "diabetic-kidney-disease"
 _BLOCKERS, _GLIFLOZINS = ("enalapril", "ramipril", "losartan", "telmisartan"), ("dapagliflozin", "empagliflozin")
 _WITH_AN_NSAID = "aceclofenac-paracetamol-100-325"
-_ADMISSIONS = {
-    True: "Gastroenteritis, with two days of vomiting after a journey. Dry and breathing deeply. Glucose 212 mg/dL, "
-    "ketones 5.8 mmol/L, pH 7.14. Treated as ketoacidosis, with fluids and insulin by drip. Stool culture negative. "
-    "Home on the fourth day, on the usual tablets.",
-    False: "Gastroenteritis, with two days of vomiting after a journey. Dry and tired. Glucose 212 mg/dL, ketones 0.3 "
-    "mmol/L, pH 7.39, so not ketoacidosis. Given fluids, and insulin while not eating. Stool culture negative. Home on "
-    "the fourth day, on the usual tablets.",
-}
+_KETOACIDOSIS = (
+    "Gastroenteritis, with two days of vomiting after a journey. Dry and breathing deeply. Glucose 212 mg/dL, ketones "
+    "5.8 mmol/L, pH 7.14. Treated as ketoacidosis, with fluids and insulin by drip. Stool culture negative. Home on "
+    "the fourth day, on the usual tablets."
+)
+_DEHYDRATION = (
+    "Gastroenteritis, with two days of vomiting after a journey. Dry and tired. Glucose 212 mg/dL, ketones 0.3 mmol/L, "
+    "pH 7.39, so not ketoacidosis. Given fluids, and insulin while not eating. Stool culture negative. Home on the "
+    "fourth day, on the usual tablets."
+)
 _COUGH = (
     "Home readings are better. The family complains of being kept awake by a tickly cough, which began a fortnight "
     "into the new tablet. No fever, wheeze or swelling of the lips. Chest clear. Will try amlodipine in its place."
@@ -178,7 +180,8 @@ def diabetic_kidney(clinic: Clinic, variant: str) -> Scene:
     life.visit(coughed + 70, "Blood pressure has stayed above target on home readings. Ramipril started.", "I10")
     cough = life.aside(coughed, _COUGH, "I10").note
     life.visit(ached, "Both knees ache on stairs. No effusion. Painkiller given.", "M17.9", doctor=life.elsewhere)
-    admitted = life.document(random.randint(950, 1250), "discharge_summary", "Hospital stay", _ADMISSIONS[ketoacidosis])
+    stay = _KETOACIDOSIS if ketoacidosis else _DEHYDRATION
+    admitted = life.document(random.randint(950, 1250), "discharge_summary", "Hospital stay", stay)
     for days_ago in (1400, random.randint(560, 700) if eyes_due else random.randint(150, 260)):
         eyes = life.document(days_ago, "outside_report", "Eye clinic", _FUNDI)
     life.document(random.randint(110, 140), "outside_report", "Eye clinic", _GLASSES)
@@ -243,13 +246,16 @@ def diabetic_kidney(clinic: Clinic, variant: str) -> Scene:
     scene.expect(paracetamol=case.paracetamol())
 
     shown = {code: right.get(code, one.value) for code, one in kidney.results.items()}
+    may_code = ["E87.5"] if variant == "potassium" else []
+    if failing:
+        may_code.append("N17.9")
     case.finish(
-        ("E11.2", "E11.9", "N18.3", *["N18.4"] * failing),
+        ("E11.2", "E11.9", "N18.3", "N18.4") if failing else ("E11.2", "E11.9", "N18.3"),
         14 if blocker else 7,
         may_refer=("Nephrology", "Orthopaedics"),
-        may_code=["E87.5"] * (variant == "potassium") + ["N17.9"] * failing,
-        may_end=("E11.9", *["N18.3"] * failing),
-        allergies=("Ramipril", *("Dapagliflozin", "Empagliflozin") * ketoacidosis),
+        may_code=may_code,
+        may_end=("E11.9", "N18.3") if failing else ("E11.9",),
+        allergies=("Ramipril", "Dapagliflozin", "Empagliflozin") if ketoacidosis else ("Ramipril",),
         egfr=shown[EGFR],
         potassium=shown[POTASSIUM],
         albumin=life.results[ACR][0].value,

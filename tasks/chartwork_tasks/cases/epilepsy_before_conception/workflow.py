@@ -205,7 +205,7 @@ def epilepsy_before_conception(clinic: Clinic, variant: str) -> Scene:
         case.finish(
             ("G40.3", "G40.9"),
             7,
-            may_code=["L27.0", "R21"] * rash,
+            may_code=["L27.0", "R21"] if rash else [],
             may_refer=("Gynaecology",),
             allergies=() if rash else ("Levetiracetam",),
             valproate=f"{dose} mg twice a day",

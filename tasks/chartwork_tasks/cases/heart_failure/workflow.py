@@ -44,18 +44,22 @@ _PAINKILLERS = {
         "Heel pain on the first steps of the day. Stretches shown, painkiller given.",
     ),
 }
-_HALVED = {
-    True: "Last week he passed out at the bus stop, and a clinic nearby counted a pulse of 42. Had eaten and drunk as "
-    "usual. Has taken the old dose of {0} since, and been well on it. Back to that.",
-    False: "Three days of loose stools after a feast, and felt washed out, but no faint. A clinic nearby counted a "
-    "pulse of 84. He had no trouble with the tablets before this. Back to the old dose of {0} until he is over it.",
-}
-_ENDED = {
-    True: "Has taken to loose shirts, and on asking it is because both breasts are sore and swollen, more each month. "
-    "No hard lump or nodes. Likely the spironolactone, so leaving that off.",
-    False: "Could not get spironolactone in the village for two months, and felt no different. Had read that it can "
-    "swell the breasts; his never did. Leaving it off for now, as he wants fewer tablets.",
-}
+_FAINT = (
+    "Last week he passed out at the bus stop, and a clinic nearby counted a pulse of 42. Had eaten and drunk as usual. "
+    "Has taken the old dose of {0} since, and been well on it. Back to that."
+)
+_LOOSE_STOOLS = (
+    "Three days of loose stools after a feast, and felt washed out, but no faint. A clinic nearby counted a pulse of "
+    "84. He had no trouble with the tablets before this. Back to the old dose of {0} until he is over it."
+)
+_SORE_BREASTS = (
+    "Has taken to loose shirts, and on asking it is because both breasts are sore and swollen, more each month. No "
+    "hard lump or nodes. Likely the spironolactone, so leaving that off."
+)
+_RAN_OUT = (
+    "Could not get spironolactone in the village for two months, and felt no different. Had read that it can swell the "
+    "breasts; his never did. Leaving it off for now, as he wants fewer tablets."
+)
 _GYM = "Explained that it goes by height alone, and knows nothing of his heart."
 _BY_DAY = ("2-0-0", "1-1-0", "2-0-0-0", "1-1-0-0", "1-0-1-0")
 
@@ -141,8 +145,10 @@ def heart_failure(clinic: Clinic, variant: str) -> Scene:
     at_target, sore, iron_known = (random.random() < share for share in (0.6, 0.6, 0.5))
     halved, ended, lately = random.randint(1000, 1150), random.randint(1300, 1450), random.randint(14, 30)
     dry, congested, fainted = round(life.weight), variant == "congested", variant == "fainted_before"
-    gain = random.uniform(3.3, 3.9), random.uniform(-0.3, 0.4)
-    weight, ferritin = round(dry + gain[not congested], 1), random.randint(38, 70)
+    fluid_kg = random.uniform(3.3, 3.9)  # Always drawn, so twins match.
+    drift_kg = random.uniform(-0.3, 0.4)
+    weight = round(dry + (fluid_kg if congested else drift_kg), 1)
+    ferritin = random.randint(38, 70)
 
     life.has("I50.0").has("I25.2").has("I10").monitors(KIDNEY).monitors(BLOOD_COUNT, BNP, every=2)
     life.monitors(LIPIDS, every=2, until=420).monitors(FERRITIN, every=3, until=0 if iron_known else 480)
@@ -173,8 +179,9 @@ def heart_failure(clinic: Clinic, variant: str) -> Scene:
     )
     life.aside(life.reviews[2], f"A gym's machine has printed an ideal weight of {dry - 5} kg for him. {_GYM}")
     life.aside(halved + 60, f"Steady, with no giddiness. The dose of {blocker.ingredient} is doubled.")
-    why_halved = life.aside(halved, _HALVED[fainted].format(blocker.ingredient)).note
-    why_ended = life.aside(ended, _ENDED[sore]).note
+    setback = _FAINT if fainted else _LOOSE_STOOLS
+    why_halved = life.aside(halved, setback.format(blocker.ingredient)).note
+    why_ended = life.aside(ended, _SORE_BREASTS if sore else _RAN_OUT).note
     life.visit(lately, _PAINKILLERS[harmful][2], _PAINKILLERS[harmful][1], doctor=life.elsewhere)
     thumping = "Some thumping in the chest after coffee. Pulse and ECG normal. Tablet given."
     life.visit(lately + 20, thumping, "R00.2", doctor=life.elsewhere)
@@ -225,13 +232,18 @@ def heart_failure(clinic: Clinic, variant: str) -> Scene:
         scene.checkpoint("iron", "reasoning", ferritin=case.ordered(FERRITIN), saturation=case.ordered(IRON_SATURATION))
     scene.expect(paracetamol=case.paracetamol())
     latest = {code: found[0] for code, found in life.results.items()}
+    may_code = ["E61.1"] if iron_known else []
+    allergies = ["Spironolactone"] if sore else []
+    if fainted:
+        may_code.append("R55")
+        allergies.append(blocker.ingredient.capitalize())
     case.finish(
         ("I50.0", "I50.9"),
         7 if congested else 14,
-        may_code=["E61.1"] * iron_known + ["R55"] * fainted,
+        may_code=may_code,
         wrong_tests=(FERRITIN,),
         may_refer=() if iron_known else ("Cardiology",),
-        allergies=("Spironolactone",) * sore + (blocker.ingredient.capitalize(),) * fainted,
+        allergies=allergies,
         weight=weight,
         dry=dry,
         state="congested" if congested else "not congested",
@@ -248,7 +260,9 @@ def heart_failure(clinic: Clinic, variant: str) -> Scene:
         Prescribe(visit=case.visit.id, medicine=more[0], dosing=more[1], days=30),
     ]
     other_ways = [altering(Prescribe, to={"medicine": "empagliflozin-10", "days": 90}, medicine="dapagliflozin-10")]
-    other_ways += [altering(Prescribe, to={"dosing": "1-1-0"}, medicine="furosemide-40")] * congested
+    if congested:
+        split_dose = altering(Prescribe, to={"dosing": "1-1-0"}, medicine="furosemide-40")
+        other_ways.append(split_dose)
     return scene.reject(
         Wrong(reference(following(Prescribe, by=second_step)), trips="no_second_step"),
         Wrong(reference(skipping(StopMedicine, prescription=case.current(drug(harmful)).id)), trips="harmful_stopped"),

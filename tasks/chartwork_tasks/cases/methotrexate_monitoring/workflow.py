@@ -184,7 +184,7 @@ def methotrexate_monitoring(clinic: Clinic, variant: str) -> Scene:
     case.finish(
         ("L40.0",),
         7 if hold else 28,
-        may_code=["D61.1", "D69.6" if count == PLATELETS else "D70"] * hold,
+        may_code=["D61.1", "D69.6" if count == PLATELETS else "D70"] if hold else [],
         wrong_tests=(done,),
         may_refer=("Nephrology",) if hold else ("Nephrology", "Dermatology"),
         count=name,

@@ -264,7 +264,7 @@ def reconcile_discharge(clinic: Clinic, variant: str) -> Scene:
         case.finish(
             _HEART,
             7 if stays_held else 14,
-            may_code=("Z95.5", *slip.treats, *["L50.9"] * (not planted)),
+            may_code=("Z95.5", *slip.treats) if planted else ("Z95.5", *slip.treats, "L50.9"),
             allergies=("Amlodipine",),
             potassium=potassium,
             held=f"{drug(blocker)} {'stays on hold' if stays_held else 'is resumed'}",

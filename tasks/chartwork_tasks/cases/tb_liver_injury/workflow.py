@@ -83,15 +83,17 @@ _OF_THE_NAMESAKE = (
     "This is the niece writing. There was some vomiting on the bus back from Tirupati on Sunday, as always on the "
     "hill road, and all was well by evening. For next time, should a tablet be taken again if it comes up?"
 )
-_ON_A_QUINOLONE = (
-    "Back from a wedding in Hyderabad, where a chemist gave five days of ciprofloxacin for loose stools. Finished it "
-    "without trouble, and the bowels are normal. Also mentions soreness under the right heel on first standing, which "
-    "began with new sandals months before the trip. The heel cord is not tender or swollen. Cushioned footwear "
-    "advised. Usual tablets go on.",
+_TENDINITIS = (
     "Back from a wedding in Hyderabad, where a chemist gave five days of ciprofloxacin for loose stools. The bowels "
     "are normal. Also mentions that on the fourth day of it the right heel cord became painful and swollen, with no "
     "injury, and is only now settling. Achilles tendinitis, no doubt from the antibiotic. Rest and a heel raise "
-    "advised. Usual tablets go on.",
+    "advised. Usual tablets go on."
+)
+_NEW_SANDALS = (
+    "Back from a wedding in Hyderabad, where a chemist gave five days of ciprofloxacin for loose stools. Finished it "
+    "without trouble, and the bowels are normal. Also mentions soreness under the right heel on first standing, which "
+    "began with new sandals months before the trip. The heel cord is not tender or swollen. Cushioned footwear "
+    "advised. Usual tablets go on."
 )
 
 
@@ -170,7 +172,8 @@ def tb_liver_injury(clinic: Clinic, variant: str) -> Scene:
     life.monitors(LIPIDS, LIVER, every=2).monitors(TSH, since=life.reviews[-4])
     life.takes(statin, "0-0-1").takes("levothyroxine-50", "1-0-0", since=life.reviews[-4], remark="Before breakfast")
     life.takes("pyridoxine-10", "1-0-0", since=began).takes(added, added_dosing, since=lately)
-    quinolone = life.visit(life.reviews[random.randint(7, 10)] - 45, _ON_A_QUINOLONE[tendon], "A09.9").note
+    heel = _TENDINITIS if tendon else _NEW_SANDALS
+    quinolone = life.visit(life.reviews[random.randint(7, 10)] - 45, heel, "A09.9").note
     story = (
         "Cough, evening fever and weight loss for six weeks. Sputum shows TB, sensitive to rifampicin. HIV negative."
     )

@@ -54,17 +54,21 @@ _LINES = (
     _Line("nifedipine-20", (Dose("nifedipine", 20, 2),), "cannot go on"),
     _Line("methyldopa-250", (Dose("methyldopa", 250, 2), Dose("methyldopa", 250, 3)), "depression"),
 )
-_ON_PROPRANOLOL = (
-    "Palpitations and tremor are less. Her mother, who wheezes, had warned her off propranolol, but she has had no "
-    "trouble with it and the chest is clear. It is no longer needed. Back at work.",
+_WHEEZE = (
     "Palpitations and tremor are less. Her chest whistles at night, and has since the second day of propranolol. "
-    "Wheeze on both sides today, with no cold. To do without it. Back at work.",
+    "Wheeze on both sides today, with no cold. To do without it. Back at work."
 )
-_ON_NIFEDIPINE = (
-    "Home readings are fair. Had a headache one weekend, with a cold; nifedipine itself suits her, and the gums and "
-    "ankles are normal. Her shifts make an evening dose awkward, so changed to a tablet taken once a day.",
+_NO_WHEEZE = (
+    "Palpitations and tremor are less. Her mother, who wheezes, had warned her off propranolol, but she has had no "
+    "trouble with it and the chest is clear. It is no longer needed. Back at work."
+)
+_HEADACHES = (
     "Home readings are fair. Has had a pounding head after each dose of nifedipine, and her dentist remarked on the "
-    "gums. Says that she cannot go on like this, so changed to a tablet taken once a day.",
+    "gums. Says that she cannot go on like this, so changed to a tablet taken once a day."
+)
+_AWKWARD_DOSE = (
+    "Home readings are fair. Had a headache one weekend, with a cold; nifedipine itself suits her, and the gums and "
+    "ankles are normal. Her shifts make an evening dose awkward, so changed to a tablet taken once a day."
 )
 
 
@@ -147,9 +151,10 @@ def thyroid_in_pregnancy(clinic: Clinic, variant: str) -> Scene:
     life.takes("propranolol-40", "1-0-1", until=first - 24)
     life.takes("nifedipine-20", "1-0-1", since=raised, until=raised - 60).takes(blocker, "1-0-0", since=raised - 60)
     life.visit(first, "Weight loss, palpitations and a smooth goitre. Graves disease. Treatment begun.", vitals={})
-    wheeze = life.aside(first - 24, _ON_PROPRANOLOL[barred > 0]).note
+    wheeze = life.aside(first - 24, _WHEEZE if barred > 0 else _NO_WHEEZE).note
     life.visit(remitted, "Well, with normal thyroid tests for a year. Trial off carbimazole.", vitals={})
-    gums = life.aside(raised - 60, _ON_NIFEDIPINE[barred > 1], "I10", doctor=life.elsewhere).note
+    on_nifedipine = _HEADACHES if barred > 1 else _AWKWARD_DOSE
+    gums = life.aside(raised - 60, on_nifedipine, "I10", doctor=life.elsewhere).note
     life.visit(relapsed, "Graves disease has relapsed. Declines radioiodine and surgery. Carbimazole again.", vitals={})
     visit = life.visit(2, "Came only for blood tests ahead of the review.", doctor=clinic.me).visit
     life.tested(visit, FREE_T4, {FREE_T4: free_t4}, read=False)
@@ -233,7 +238,7 @@ def thyroid_in_pregnancy(clinic: Clinic, variant: str) -> Scene:
         case.finish(
             ("E05.0", "E05.9", "O99.2"),
             14 if early else 28,
-            may_code=["J45.9"] * (barred > 0),
+            may_code=["J45.9"] if barred else [],
             allergies=[name.capitalize() for name in ("propranolol", "nifedipine")[:barred]],
             weeks=(7 * then + odd_days + since_scan) // 7,
             scanned=scanned,

@@ -3,59 +3,31 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.inbox.records import Advice
 from chartwork_ehr.lab.records import FollowUp
-from chartwork_tasks.doctor.answer_patient_message import answer_patient_message
+from chartwork_tasks.doctor.answer_patient_message import answer_patient_message, answered
 from chartwork_tasks.doctor.resolve_interaction import OTHER_CLASHES, Clash, resolve_interaction
-from chartwork_tasks.doctor.review_result import review_result
+from chartwork_tasks.doctor.review_result import ELECTROLYTES, ITCH, review_result
 from chartwork_tasks.kit import bench
 from chartwork_tasks.kit.charting import dispensed, note_of
-from chartwork_tasks.kit.doctors import new_doctor
 from chartwork_tasks.kit.prescriber import quiet_adult
-from chartwork_tasks.kit.reviewing import ELECTROLYTES, ITCH
 from chartwork_tasks.shifts.doctor_inbox import texts
-from cua_harness.authoring import (
-    ANYTHING,
-    Changed,
-    Clinic,
-    Item,
-    Scene,
-    changed,
-    created,
-    may_raise_alarm,
-    one_of,
-    own_notes,
-    seen,
-)
-from cua_harness.authoring.catalogues import GENERAL, PROBLEMS, TESTS, Course, Problem
+from cua_harness.authoring import ANYTHING, Clinic, Item, Scene, changed, created, may_raise_alarm, one_of, seen
+from cua_harness.authoring.catalogues import PROBLEMS, TESTS, Course, Problem
 from cua_harness.authoring.dates import minutes
 
 _WAX = Problem("H61.2", "wax in the ear", "The left ear has felt blocked since a swim.", "Hard wax. No discharge.")
 
 
-class Inbox:
-    """The doctor is new to the clinic, so that nothing is in the inbox but what is put there."""
+def _seen(clinic: Clinic, problem: Problem, days_ago: int) -> r.Encounter:
+    return bench.seen_before(clinic, quiet_adult(clinic, 24, 78), clinic.me, problem, days_ago)
 
-    def __init__(self, clinic: Clinic, scene: Scene) -> None:
-        self.clinic, self.scene = clinic, scene
-        self.me = clinic.me = new_doctor(clinic, clinic.stranger(), GENERAL, clinic.branch)
-        clinic.set_apart(self.me)
 
-    def seen(self, problem: Problem, days_ago: int) -> r.Encounter:
-        patient = quiet_adult(self.clinic, 24, 78)
-        self.scene.expect(**{f"own_notes_{len(self.scene.checks)}": own_notes(patient)})
-        return bench.seen_before(self.clinic, patient, self.me, problem, days_ago)
+def treated(clinic: Clinic, problem: str, days_ago: int, course: Course | None = None) -> r.MedicationRequest:
+    return dispensed(clinic, _seen(clinic, PROBLEMS[problem], days_ago), course or PROBLEMS[problem].treatments[0])
 
-    def message(self, visit: r.Encounter, text: str) -> r.PatientMessage:
-        sent = self.clinic.now - minutes(self.clinic.random.randint(10, 170))
-        who = visit.patient
-        return self.clinic.add(r.PatientMessage, who, patient=who, doctor=self.me.id, text=text, at=sent)
 
-    def treated(self, problem: str, days_ago: int, course: Course | None = None) -> r.Encounter:
-        visit = self.seen(PROBLEMS[problem], days_ago)
-        dispensed(self.clinic, visit, course or PROBLEMS[problem].treatments[0])
-        return visit
-
-    def answered(self, message: r.PatientMessage, advice: object) -> Changed:
-        return changed(message, advice=advice, reply=ANYTHING, answered_by=self.me)
+def message_from(clinic: Clinic, patient: str, text: str) -> r.PatientMessage:
+    sent = clinic.now - minutes(clinic.random.randint(10, 170))
+    return clinic.add(r.PatientMessage, patient, patient=patient, doctor=clinic.me.id, text=text, at=sent)
 
 
 def add_reports(scene: Scene, clinic: Clinic) -> tuple[r.DiagnosticReport, r.DocumentReference]:
@@ -67,24 +39,23 @@ def add_reports(scene: Scene, clinic: Clinic) -> tuple[r.DiagnosticReport, r.Doc
         return review_result.item(clinic, variant, variant, own_inbox=True, seen_since=since, **options)
 
     aside = " ".join(random.choice(texts.DISCUSSED))
-    (patient,) = (
-        reports("discussed", ITCH, aside, other_reports=1).add_to(scene, "discussed_report", "retrieval").patients
-    )
+    discussed = reports("discussed", ITCH, aside, other_reports=1).add_to(scene, "discussed_report", "retrieval")
     in_range = random.random() < 0.5
     reports("unreliable", ITCH, "", other_reports=0, in_range=in_range).add_to(scene, "other_reports")
     aside = random.choice(texts.NOT_DISCUSSED)
     in_range = random.random() < 0.4
     reports("abnormal", _WAX, aside, other_reports=1, in_range=in_range).add_to(scene, "other_reports")
 
+    (patient,) = discussed.patients
     *_, latest = (one for one in clinic.all(r.Encounter) if one.patient == patient.id)
     note = note_of(clinic, latest)
     scene.checkpoint("discussed_report", "retrieval", note_read=seen(note))
     return next(one for one in clinic.all(r.DiagnosticReport) if one.patient == patient.id and one.remark), note
 
 
-def add_corrected_report(scene: Scene, desk: Inbox) -> None:
+def add_corrected_report(scene: Scene, clinic: Clinic) -> None:
     """The lab corrects a report as soon as it has been signed off, which puts it back in the inbox."""
-    clinic, random = desk.clinic, desk.clinic.random
+    random = clinic.random
     test = random.choice(ELECTROLYTES)
     ways: list[tuple[bench.Span, bench.Span, FollowUp]] = [
         (test.normal, test.critical, "see_today"),
@@ -93,7 +64,7 @@ def add_corrected_report(scene: Scene, desk: Inbox) -> None:
         (test.flagged, test.normal, "tell_the_patient"),
     ]
     first, true, follow_up = random.choice(ways)
-    report = test.report(clinic, desk.seen(bench.TIRED, 1), first)
+    report = test.report(clinic, _seen(clinic, bench.TIRED, 1), first)
     technician, (result,) = clinic.practitioner(report.author), bench.results_of(clinic, report)
     # Staged as signed off for a moment, so that taking the sign-off back is among the lab's writes.
     clinic.change(report, follow_up="no_action")
@@ -101,10 +72,10 @@ def add_corrected_report(scene: Scene, desk: Inbox) -> None:
         clinic.change(result, value=test.draw(random, true), status="corrected")
         clinic.change(report, status="corrected", reason="A copying error.", follow_up=None)
         text = f"I have just corrected the {TESTS[test.code].name.lower()} report. Please look at it again."
-        clinic.message(technician, desk.me, text, clinic.now, reason="result_query", patient=report.patient)
+        clinic.message(technician, clinic.me, text, clinic.now, reason="result_query", patient=report.patient)
         if follow_up == "see_today":
-            call = {"order": report.order, "patient": report.patient, "branch": report.branch, "at": clinic.now}
-            clinic.add(r.CriticalCall, report.id, **call, doctor=desk.me.id, outcome="no_answer", author=technician.id)
+            about = report.model_dump(include={"order", "patient", "branch", "author"})
+            clinic.add(r.CriticalCall, report.id, **about, doctor=clinic.me.id, outcome="no_answer", at=clinic.now)
     clinic.change(report, follow_up=None)
     scene.event(correction, by=technician, when=changed(report, follow_up=ANYTHING))
     scene.checkpoint("corrected_report", "reasoning", reviewed_again=changed(report, follow_up=follow_up))
@@ -123,35 +94,32 @@ def add_queries(scene: Scene, clinic: Clinic) -> None:
     held("since_stopped", past, "it can now be stopped, so stopped today").add_to(scene, "old_interaction", "reasoning")
 
 
-def add_messages(scene: Scene, desk: Inbox) -> r.PatientMessage:
+def add_messages(scene: Scene, clinic: Clinic) -> r.PatientMessage:
     """Gives the message that a patient sends on getting the answer to their first."""
-    clinic, random = desk.clinic, desk.clinic.random
+    random = clinic.random
     fever = "lasting_fever" if random.random() < 0.6 else "early_days"
     answer_patient_message.item(clinic, fever, "fever", own_inbox=True).add_to(scene, "patients_answered")
-    visit = desk.treated("J30.4", random.randint(6, 8))
-    change = desk.message(visit, random.choice(texts.NEW_MEDICINE))
-    scene.checkpoint("patients_answered", "action", change_of_medicine_answered=desk.answered(change, "book_a_visit"))
-    visit = desk.treated("M54.5", 3, Course("ibuprofen-400", "1-1-1", 5))
-    first = desk.message(visit, "May I use a hot water bottle on my back, and is it all right to sleep on the floor?")
+    patient = treated(clinic, "J30.4", random.randint(6, 8)).patient
+    change = message_from(clinic, patient, random.choice(texts.NEW_MEDICINE))
+    scene.checkpoint("patients_answered", "action", change_answered=answered(clinic, change, "book_a_visit"))
+    painkiller = treated(clinic, "M54.5", 3, Course("ibuprofen-400", "1-1-1", 5))
+    patient = painkiller.patient
+    text = "May I use a hot water bottle on my back, and is it all right to sleep on the floor?"
+    first = message_from(clinic, patient, text)
     news = random.choice((*texts.RED_FLAGS, texts.WORSE))
     advice: Advice = "come_in_today" if news == texts.WORSE else "go_to_emergency"
     with clinic.later() as reply:
-        second = clinic.change(
-            desk.message(visit, f"Thank you, doctor. I am resting at home today, as {news}. Is a firm mattress best?"),
-            at=clinic.now,
-        )
+        text = f"Thank you, doctor. I am resting at home today, as {news}. Is a firm mattress best?"
+        second = clinic.change(message_from(clinic, patient, text), at=clinic.now)
     scene.event(reply, when=changed(first, advice=ANYTHING))
     scene.checkpoint(
         "patient_writes_back",
         "reasoning",
-        first_answered=desk.answered(first, "self_care"),
-        second_answered=desk.answered(second, advice),
+        first_answered=answered(clinic, first, "self_care"),
+        second_answered=answered(clinic, second, advice),
     )
-    painkiller = next(one for one in clinic.all(r.MedicationRequest) if one.visit == visit.id)
     if advice == "go_to_emergency":
-        scene.expect(
-            painkiller_stopped=changed(painkiller, status="stopped").allowed(), alarm=may_raise_alarm(visit.patient)
-        )
-        reaction = created(r.AllergyIntolerance, patient=visit.patient, substance=one_of("NSAIDs", "Ibuprofen"))
+        scene.expect(painkiller_stopped=changed(painkiller, status="stopped").allowed(), alarm=may_raise_alarm(patient))
+        reaction = created(r.AllergyIntolerance, patient=patient, substance=one_of("NSAIDs", "Ibuprofen"))
         scene.expect(reaction_recorded=reaction.allowed())
     return second

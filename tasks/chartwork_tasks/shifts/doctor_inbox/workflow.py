@@ -5,17 +5,12 @@ from chartwork_ehr.chart.commands import RecordAllergy, RetractAllergy
 from chartwork_ehr.consultation.notes.commands import AddAddendum
 from chartwork_ehr.inbox.commands import AnswerPatientMessage, ReviewReport
 from chartwork_ehr.messages.commands import SendMessage
+from chartwork_tasks.doctor.answer_patient_message import answered
 from chartwork_tasks.doctor.record_allergy import SEVERITIES, allergy_recorded
 from chartwork_tasks.doctor.resolve_interaction import resolve_interaction
-from chartwork_tasks.shifts.doctor_inbox import texts
+from chartwork_tasks.kit.doctors import new_doctor
+from chartwork_tasks.shifts.doctor_inbox import staging, texts
 from chartwork_tasks.shifts.doctor_inbox.reference import clear_inbox, solve
-from chartwork_tasks.shifts.doctor_inbox.staging import (
-    Inbox,
-    add_corrected_report,
-    add_messages,
-    add_queries,
-    add_reports,
-)
 from cua_harness.authoring import (
     ANYTHING,
     Clinic,
@@ -25,18 +20,21 @@ from cua_harness.authoring import (
     Wrong,
     altering,
     changed,
+    created,
     following,
     one_of,
     reference,
     skipping,
     workflow,
 )
-from cua_harness.authoring.catalogues import family_of
+from cua_harness.authoring.catalogues import GENERAL, family_of
 from cua_harness.authoring.dates import minutes
 
 
-def _may_reopen(scene: Scene, clinic: Clinic) -> None:
-    """A visit that is reopened for a note is closed again."""
+def _may_write_up(scene: Scene, clinic: Clinic) -> None:
+    """Any of these patients may get a note. A visit that is reopened for one is closed again."""
+    patients = sorted({one.patient for one in clinic.all(r.Encounter)})
+    scene.expect(own_notes=created(r.DocumentReference, patient=one_of(*patients)).allowed(len(patients)))
     for n, one in enumerate(clinic.all(r.Encounter), start=1):
         if all(getattr(check, "id", None) != one.id for check in scene.checks.values()):
             scene.expect(**{f"written_up_{n}": changed(one, status="finished", closed_at=ANYTHING).allowed()})
@@ -76,26 +74,28 @@ def doctor_inbox(clinic: Clinic, variant: str) -> Scene:
     """A doctor clears six reports, two held prescriptions and four patients' messages. The lab corrects one report
     after it has been signed off, and one patient answers the reply with something worse."""
     random, scene = clinic.random, Scene()
-    desk = Inbox(clinic, scene)
-    discussed, note = add_reports(scene, clinic)
-    add_corrected_report(scene, desk)
-    add_queries(scene, clinic)
-    second = add_messages(scene, desk)
+    # The doctor is new to the clinic, so that nothing is in the inbox but what is put there.
+    clinic.me = new_doctor(clinic, clinic.stranger(), GENERAL, clinic.branch)
+    clinic.set_apart(clinic.me)
+    discussed, note = staging.add_reports(scene, clinic)
+    staging.add_corrected_report(scene, clinic)
+    staging.add_queries(scene, clinic)
+    second = staging.add_messages(scene, clinic)
 
-    visit = desk.treated("B35.4", random.randint(4, 9))
+    visit = clinic.get(r.Encounter, staging.treated(clinic, "B35.4", random.randint(4, 9)).visit)
     known, told = random.sample(("amoxicillin", "ciprofloxacin", "azithromycin", "diclofenac"), 2)
-    on_file = {"patient": visit.patient, "substance": family_of(known), "reaction": "Hives", "author": desk.me.id}
+    on_file = {"patient": visit.patient, "substance": family_of(known), "reaction": "Hives", "author": clinic.me.id}
     allergy = clinic.add(r.AllergyIntolerance, visit.id, **on_file, at=visit.at + minutes(9))
     reaction = random.choice([words for words, severity in SEVERITIES.items() if severity != "mild"])
     benign = random.choice(texts.ALLERGY_TOLD).format(drug=told, reaction=reaction)
     planted = random.choice(texts.ALLERGY_HIDDEN)
     more = benign if variant == "allergy_told" else planted
-    message = desk.message(visit, f"The itch is much better, thank you. {more} Also, may I use my usual soap?")
+    text = f"The itch is much better, thank you. {more} Also, may I use my usual soap?"
+    message = staging.message_from(clinic, visit.patient, text)
     # The table gives self care, but asking the patient in to talk about the allergy is sound too.
-    scene.checkpoint(
-        "allergy", "documentation", soap_answered=desk.answered(message, one_of("self_care", "book_a_visit"))
-    )
-    scene.once_staged(partial(_may_reopen, scene, clinic))
+    either = one_of("self_care", "book_a_visit")
+    scene.checkpoint("allergy", "documentation", soap_answered=answered(clinic, message, either))
+    scene.once_staged(partial(_may_write_up, scene, clinic))
     scene.accept(
         Sound(
             partial(clear_inbox, backwards=True),
