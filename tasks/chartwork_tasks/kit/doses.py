@@ -68,7 +68,9 @@ def otherwise(course: Course) -> Course:
 
 def one_prescription(visit: r.Encounter, among: list[Measure], times: int, *days: int) -> Created:
     """Ninety days may also be written as a month with two repeats."""
-    spans = [(count, 0) for count in days] + [(30, 2)] * (90 in days)
+    spans = [(count, 0) for count in days]
+    if 90 in days:
+        spans.append((30, 2))
     return created(r.MedicationRequest, visit=visit, medicine=one_of(*(one.medicine for one in among))).either(
         *(
             {"medicine": code, "dosing": Doses(times=times, low=least, high=most), "days": count, "repeats": repeats}
@@ -81,6 +83,11 @@ def one_prescription(visit: r.Encounter, among: list[Measure], times: int, *days
 def prescribed(visit: r.Encounter, course: Course, *other_days: int) -> Created:
     check = one_prescription(visit, equals(course), len(amounts(course.dosing)), course.days, *other_days)
     return check.having(frequency=course.frequency)
+
+
+def paracetamol_prescribed(visit: r.Encounter, days: int) -> Created:
+    """An adult's, three times a day."""
+    return one_prescription(visit, ADULT_PARACETAMOL, 3, days).having(frequency=DAILY_OR_AS_NEEDED)
 
 
 def write(visit: str, course: Course, override: str | None = None) -> Prescribe:
