@@ -20,6 +20,7 @@ from chartwork_grader.rubrics import Rubric
 from cua_harness.authoring.items import Item, Solution
 from cua_harness.authoring.scenes import Scene
 from cua_harness.basics.errors import UsageError
+from cua_harness.basics.importing import cause_in
 
 MOST_ITEMS = 500
 
@@ -128,7 +129,13 @@ class Workflow:
             with staging_item(clinic, name, "scene"):
                 scene, instruction = stage_scene(self, clinic, variant, options)
         except ClinicFull as error:
-            raise ClinicFull(f"The clinic cannot hold {name} beside {len(day.items)} other items. {error}") from error
+            cause = cause_in(self.file, error, str(error))
+            raise UsageError(
+                f"The clinic cannot hold {name} beside {len(day.items)} other items. {cause} "
+                "Stage fewer such items, or give the workflow more to choose from."
+            ) from error
+        except Exception as error:
+            raise UsageError(f"The item {name} cannot be staged. {cause_in(self.file, error)}") from error
         day.items[name] = self.id
         return Item(name, f"{self.id}.{variant}", instruction, scene, self.solution, clinic)
 

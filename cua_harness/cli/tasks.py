@@ -186,7 +186,7 @@ def combine(
             print(f"{findings.task}, seed {findings.seed}: {fault}", flush=True)
     faults = sum(len(findings.faults) for findings in found)
     counts = sorted(sum((findings.counts for findings in found), Counter()).items())
-    print_table(["Items together", ""], [("clinics", len(found)), *counts, ("faults", faults)])
+    print_table(["Items together", ""], [("clinics, each played 3 times", len(found)), *counts, ("faults", faults)])
     click.get_current_context().exit(1 if faults else 0)
 
 

@@ -45,7 +45,7 @@ def checkpoints(bench: Bench) -> None:
         verdict, _ = bench.replay(f"Dropping {name}", [bench.calls[n] for n in bench.needed if n not in dropped])
         named = not verdict.passed and name in verdict.failed_checkpoints
         bench.require(named, f"With the work of the checkpoint {name} dropped, the verdict does not name it.")
-        bench.findings.counts["checkpoints missed when dropped"] += named
+        bench.findings.counts["checkpoints named when dropped"] += named
 
 
 def events(bench: Bench) -> None:

@@ -180,7 +180,7 @@ def first_doctor(clinic):
         (staging(lambda clinic: None, once_a_day=True), "work can happen only once a day, so work_1 and work_2 cannot"),
         (
             staging(lambda clinic: clinic.batch("metformin-500", expires_in_months=3, quantity=10)),
-            "cannot hold work_2 beside 1 other items. The shelf of metformin-500 is reserved by work_1",
+            "cannot hold work_2 beside 1 other items. .*test_items.py, line .* metformin-500 is reserved by work_1",
         ),
         (staging(lambda clinic: clinic.reserve("room 7")), "cannot hold work_2 .* room 7 by work_1"),
         (

@@ -47,7 +47,7 @@ def check_in(env, scenario):
 
 def test_the_gate_passes_it_and_drops_each_checkpoint():
     findings = check_task(load_pack(LONG_PACK).task(LONG_TASK), 0)
-    assert findings.faults == [] and findings.counts["checkpoints missed when dropped"] == 6
+    assert findings.faults == [] and findings.counts["checkpoints named when dropped"] == 6
 
 
 def test_the_browser_meets_the_same_events_and_leaves_the_same_record(scenario, api, dom):

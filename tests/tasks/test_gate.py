@@ -39,4 +39,4 @@ def test_every_long_task_is_solved_and_one_of_each_needs_all_its_checkpoints(api
         long_work.events(bench)
     bench.scenario.keep_start()
     long_work.checkpoints(bench)
-    assert findings.faults == [] and findings.counts["checkpoints missed when dropped"] >= 5
+    assert findings.faults == [] and findings.counts["checkpoints named when dropped"] >= 5

@@ -96,7 +96,7 @@ class Clinic:
         return self._chronicle.draw(*key)
 
     def unused(self, draw: Callable[[], str]) -> str:
-        """Calls `draw` until it gives a number that nothing else in the clinic has."""
+        """Calls `draw` until it gives a number that no other call gives, the background's included."""
         return self._chronicle.unused(draw)
 
     # Any record
@@ -441,7 +441,10 @@ class Clinic:
         return self.stock(medicine, self.branch, expires_in_months, quantity)
 
     def lay_out_shelf(self, *medicines: str) -> None:
-        """The background stocks none of those at this branch, so there is only what the scene shelves."""
+        """The background stocks none of those at this branch, so there is only what the scene shelves.
+
+        Nor does it order any. It sets no reorder level for any medicine.
+        """
         for medicine in medicines:
             self._day.stock.lay_out(medicine)
 

@@ -24,7 +24,7 @@ class PurchaseRow(View, frozen=True):
     medicine_id: str
     quantity: int
     received: int
-    status: str
+    status: Literal["open", "received", "closed", "cancelled"]
     remark: str | None
 
 
