@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date, datetime, time
+from itertools import chain, count
 from typing import Any
 
 from chartwork_ehr import records as r
@@ -112,12 +113,14 @@ class Charts:
 
     def collect(self, order: r.ServiceRequest) -> r.Specimen:
         random = self.chronicle.draw("specimen", order.id)
+        # A day that has used nearly all of its three-digit serials goes on to longer ones.
+        serials = chain((random.randint(1, 999) for _ in range(100)), count(1000))
         return self.chronicle.add(
             r.Specimen,
             order.id,
             patient=order.patient,
             order=order.id,
-            number=self.chronicle.unused(lambda: specimen_number(order.at, random.randint(1, 999))),
+            number=self.chronicle.unused(lambda: specimen_number(order.at, next(serials))),
             tube=TESTS[order.test].tube,
             fasting=TESTS[order.test].fasting,
             author=self.chronicle.on_duty("lab", order.branch, order.id),

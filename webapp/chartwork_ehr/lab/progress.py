@@ -18,16 +18,38 @@ def specimens_of(tx: Transaction, order: ServiceRequest) -> list[Specimen]:
     return shared + tx.find(Specimen, order=order.id)
 
 
+def usable_specimens(tx: Transaction, orders: list[ServiceRequest]) -> dict[str, Specimen]:
+    """By the id of each order that has one: the specimen that it shares as an add-on, or else its own oldest."""
+    oldest_last = tx.find(Specimen, order=[order.id for order in orders])[::-1]
+    usable = {one.order: one for one in oldest_last if one.status == "available"}
+    for order in orders:
+        if order.added_to and (shared := tx.get(Specimen, order.added_to)).status == "available":
+            usable[order.id] = shared
+    return usable
+
+
 def usable_specimen(tx: Transaction, order: ServiceRequest) -> Specimen | None:
-    return next((one for one in specimens_of(tx, order) if one.status == "available"), None)
+    return usable_specimens(tx, [order]).get(order.id)
+
+
+def with_results_entered(tx: Transaction, orders: list[ServiceRequest]) -> set[str]:
+    """The ids of those that have results which are not yet released."""
+    active = [order.id for order in orders if order.status == "active"]
+    return {one.order for one in tx.find(Observation, order=active, status="preliminary") if one.order}
+
+
+def stage_given(order: ServiceRequest, *, entered: bool, collected: bool) -> Stage:
+    if order.status != "active":
+        return "released" if order.status == "completed" else "cancelled"
+    if entered:
+        return "entered"
+    return "collected" if collected else "to_collect"
 
 
 def stage(tx: Transaction, order: ServiceRequest) -> Stage:
-    if order.status != "active":
-        return "released" if order.status == "completed" else "cancelled"
-    if tx.count(Observation, order=order.id, status="preliminary"):
-        return "entered"
-    return "collected" if usable_specimen(tx, order) else "to_collect"
+    is_active = order.status == "active"
+    entered = is_active and bool(with_results_entered(tx, [order]))
+    return stage_given(order, entered=entered, collected=is_active and usable_specimen(tx, order) is not None)
 
 
 class OrderProgress(View, frozen=True):

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from chartwork_ehr.fields import Id
 from chartwork_ehr.lab.catalogue import ANALYTES, TESTS, Finding, Tube
-from chartwork_ehr.lab.progress import Stage, specimens_of, stage, usable_specimen
+from chartwork_ehr.lab.progress import Stage, specimens_of, stage, stage_given, usable_specimens, with_results_entered
 from chartwork_ehr.lab.records import (
     AnalyserRun,
     Appearance,
@@ -46,16 +46,23 @@ class OrderRow(OrderSummary, frozen=True):
     specimen: str | None
 
 
-def _row(tx: Transaction, order: ServiceRequest) -> OrderRow:
-    specimen = usable_specimen(tx, order)
-    return OrderRow(
-        **dict(order_summary(tx, order)),
-        ordered=order.at,
-        patient=brief(tx, order.patient),
-        doctor=staff_name(tx, order.doctor),
-        doctor_id=order.doctor,
-        specimen=specimen.number if specimen else None,
-    )
+def _rows(tx: Transaction, orders: list[ServiceRequest]) -> list[OrderRow]:
+    specimens, entered = usable_specimens(tx, orders), with_results_entered(tx, orders)
+    tx.preload(Patient, [order.patient for order in orders])
+    patients = {id: brief(tx, id) for id in {order.patient for order in orders}}
+    return [
+        OrderRow(
+            id=order.id,
+            test=TESTS[order.test].name,
+            status=stage_given(order, entered=order.id in entered, collected=order.id in specimens),
+            ordered=order.at,
+            patient=patients[order.patient],
+            doctor=staff_name(tx, order.doctor),
+            doctor_id=order.doctor,
+            specimen=specimens[order.id].number if order.id in specimens else None,
+        )
+        for order in orders
+    ]
 
 
 class ListLabOrders(Listing[Page[OrderRow]]):
@@ -72,9 +79,10 @@ class ListLabOrders(Listing[Page[OrderRow]]):
             orders = tx.find(ServiceRequest, id=[report.order for report in reports])
         else:
             orders = tx.find(ServiceRequest, branch=actor.branch, status="active")
-        tx.preload(Patient, [order.patient for order in orders])
-        rows = [_row(tx, order) for order in orders]
-        return self.arrange([row for row in rows if self.show != "to_verify" or row.status == "entered"])
+        if self.show == "to_verify":
+            entered = with_results_entered(tx, orders)
+            orders = [order for order in orders if order.id in entered]
+        return self.paged(len(orders), lambda most, skip: _rows(tx, orders[skip:][:most]))
 
 
 class PrintoutLine(View, frozen=True):
@@ -146,7 +154,7 @@ class GetLabOrder(Query[OrderDetail]):
         order = tx.get(ServiceRequest, self.order)
         patient, report = banner(tx, actor, order.patient), tx.first(DiagnosticReport, order=order.id)
         return OrderDetail(
-            **dict(_row(tx, order)) | {"patient": patient},
+            **dict(_rows(tx, [order])[0]) | {"patient": patient},
             doctor_now=duty_of(tx, order.doctor),
             branch=branch_name(tx, order.branch),
             branch_id=order.branch,

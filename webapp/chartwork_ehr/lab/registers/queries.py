@@ -6,6 +6,7 @@ from chartwork_ehr.lab.records import CallOutcome, CriticalCall, Notification, S
 from chartwork_ehr.listing import Listing, Page
 from chartwork_ehr.operations import View
 from chartwork_ehr.registration.banner import Brief, brief
+from chartwork_ehr.registration.records import Patient
 from chartwork_ehr.roles import Actor
 from chartwork_ehr.staff.directory import staff_name
 from chartwork_ehr.storage.transaction import Transaction
@@ -42,6 +43,8 @@ class NotificationRow(_Line, frozen=True):
 
 
 def notification_rows(tx: Transaction, cases: list[Notification]) -> list[NotificationRow]:
+    tx.preload(ServiceRequest, [one.order for one in cases])
+    tx.preload(Patient, [one.patient for one in cases])
     return [NotificationRow.model_validate(_facts(tx, one) | {"remark": one.reason or one.remark}) for one in cases]
 
 
