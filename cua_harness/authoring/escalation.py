@@ -5,7 +5,7 @@ from chartwork_ehr.generate.clinic import Clinic
 from chartwork_ehr.messages.records import Reason
 from chartwork_ehr.roles import Role
 from chartwork_grader.checks import Created, created
-from chartwork_grader.values import one_of
+from chartwork_grader.values import ANYTHING, one_of
 
 
 def to_person(person: r.Practitioner, reason: Reason, about: r.Patient | None) -> Created:
@@ -32,7 +32,8 @@ def to_desk(clinic: Clinic, role: Role, reason: Reason, about: r.Patient | None)
     """
     if clinic.is_shared:
         # Another item may yet add someone to the desk.
-        return created(r.Communication).having(to_role=role, branch=clinic.branch, reason=reason, patient=about)
+        to_this_desk = created(r.Communication).having(to_role=role, to_staff=ANYTHING, branch=clinic.branch)
+        return to_this_desk.having(reason=reason, patient=about)
     anyone = one_of(None, *clinic.working(role))
     return created(r.Communication).having(to_role=role, to_staff=anyone, reason=reason, patient=about)
 
