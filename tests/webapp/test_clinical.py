@@ -180,3 +180,22 @@ def test_results_sort_by_value_when_some_are_numbers_and_some_are_words(clinic):
     clinic.database.load({"Observation": [finding.document()]})
     rows = clinic.call("doctor", "list_results", patient=number.patient, sort="-value")["entries"]["rows"]
     assert rows[0]["value"] == "positive" and isinstance(rows[1]["value"], float)
+
+
+def test_the_lab_lists_each_order_with_its_own_stage_and_usable_specimen(clinic):
+    _, visit = clinic.open_visit()
+    entered = report(clinic, visit, "2160-0", 1.0, release=False)
+    added = clinic.call("lab", "add_on_test", order=entered, test="2951-2")["id"]
+    rejected = report(clinic, visit, "3016-3", 2.0, release=False)
+    clinic.call("lab", "reject_specimen", order=rejected, cause="leaked")
+    released = report(clinic, visit, "1988-5", 3.0)
+
+    def listed(show):
+        uhid = clinic.call("lab", "get_lab_order", order=entered)["patient"]["uhid"]
+        rows = clinic.call("lab", "list_lab_orders", show=show, text=uhid)["rows"]
+        return {row["id"]: (row["status"], row.get("specimen")) for row in rows}
+
+    number = clinic.call("lab", "get_lab_order", order=entered)["specimens"][0]["number"]
+    assert listed("to_verify") == {entered: ("entered", number)}
+    assert listed("pending") == listed("to_verify") | {added: ("collected", number), rejected: ("to_collect", None)}
+    assert list(listed("released")) == [released]

@@ -105,3 +105,10 @@ def test_a_respelt_name_differs_and_sounds_the_same():
     for name in [*drawn, "Om Apte", "Henry Deo", "Amol De"]:
         other = respell(name, random)
         assert other != name and list(map(sound, name_words(other))) == list(map(sound, name_words(name)))
+
+
+def test_specimens_keep_distinct_numbers_past_a_thousand_in_a_day():
+    clinic = Clinic("a busy lab", "lab", SCENARIO_DATES[0])
+    visit = clinic.visit(clinic.patient(), "closed", clinic.doctors()[0]).encounter
+    numbers = {clinic.collect(clinic.order_test(visit, "718-7")).number for _ in range(1100)}
+    assert len(numbers) == 1100
