@@ -1,14 +1,16 @@
 """Staging, checks and steps that the lab's workflows share."""
 
+import re
 from datetime import timedelta
 from random import Random
 from typing import Literal, NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.lab.queries import GetLabOrder, ListLabOrders, OfferedTest, OrderDetail, SearchTests
-from chartwork_ehr.lab.records import Appearance, Rejection
 from chartwork_ehr.lab.registers.commands import LogCriticalCall
 from chartwork_ehr.lab.reporting.commands import ResultEntry
+from chartwork_ehr.messages.commands import SendMessage
+from chartwork_ehr.messages.records import Reason
 from chartwork_ehr.scheduling.rosters.queries import GetRoster
 from chartwork_tasks.kit.loinc import (
     CALCIUM,
@@ -20,14 +22,13 @@ from chartwork_tasks.kit.loinc import (
     SODIUM,
     WHITE_CELLS,
 )
-from cua_harness.authoring import Clinic, Created, Desk, Quantity, created
+from cua_harness.authoring import Check, Clinic, Created, Desk, Quantity, changed, created
 from cua_harness.authoring.catalogues import ANALYTES, BLOOD_COUNT, EGFR, KIDNEY, PROBLEMS, Problem, convert, printed
 from cua_harness.authoring.dates import age
 
 Span = tuple[float, float]
 Values = dict[str, float]
 
-CAUSES: dict[Appearance | None, Rejection] = {"clotted": "clotted", "underfilled": "too_little"}
 OTHER_UNITS = ((HAEMOGLOBIN, "g/L"), (WHITE_CELLS, "/uL"), (PLATELETS, "10*5/uL"))
 """Those in which the analyser may print a blood count."""
 
@@ -68,6 +69,14 @@ LOW_SODIUM = Picture(_UNSTEADY, KIDNEY, SODIUM, (124, 125), (115, 117), (141, 14
 HIGH_CALCIUM = Picture(_CONSTIPATED, CALCIUM, CALCIUM, (11.8, 12.2), (13.6, 14.0), (8.8, 9.2))
 HIGH_GLUCOSE = Picture(_DIABETES, RANDOM_GLUCOSE, RANDOM_GLUCOSE, (260, 340), (495, 570))
 PICTURES = (ANAEMIA, LOW_PLATELETS, LOW_POTASSIUM, LOW_SODIUM, HIGH_CALCIUM, HIGH_GLUCOSE)
+DELTA_CHECKED = [one for one in PICTURES if one.unlike]
+
+
+def silent_and_answering(clinic: Clinic) -> tuple[r.Practitioner, list[r.Practitioner]]:
+    """The one general physician who does not pick up today, whichever piece of work rings, and the two who do."""
+    doctors = clinic.doctors()
+    silent = clinic.shared("doctor who does not pick up", lambda: doctors[0])
+    return silent, [one for one in doctors if one != silent]
 
 
 def seen_today(clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, problem: Problem) -> r.Encounter:
@@ -118,30 +127,31 @@ class Sample(NamedTuple):
     order: r.ServiceRequest
     specimen: r.Specimen
     values: Values
-    printout: r.AnalyserRun
-
-    @property
-    def label(self) -> str:
-        return label(self.patient, self.specimen)
 
 
-def label(patient: r.Patient, specimen: r.Specimen) -> str:
-    return f"{specimen.number} ({patient.name})"
+def labels(clinic: Clinic, *specimens: r.Specimen) -> str:
+    """Their numbers and their patients' names, in random order, as a colleague would list them."""
+    shuffled = clinic.random.sample(specimens, len(specimens))
+    *others, last = (f"{one.number} ({clinic.get(r.Patient, one.patient).name})" for one in shuffled)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
-def analysed(
+def numbers_in(text: str) -> list[str]:
+    return re.findall(r"S\d{6}-\d+", text)
+
+
+def on_analyser(
     clinic: Clinic, doctor: r.Practitioner, picture: Picture, *, critical: bool = False, jumped: bool = False
 ) -> Sample:
-    """A new patient's specimen with its printout. It fails the delta check only if it has `jumped`."""
+    """A new patient's specimen, with no printout yet. Its values fail the delta check only if it has `jumped`."""
     patient = clinic.patient(healthy=True)
     order, specimen = drawn(clinic, seen_today(clinic, patient, doctor, picture.problem), picture.test)
     today = picture.critical if critical else picture.abnormal
     values = measured(clinic, order, picture.problem.results | {picture.analyte: today})
-    printout = clinic.printout(order, values)
     before = seen_before(clinic, patient, doctor, TIRED, clinic.draw("before", patient.id).randint(4, 11))
     last = picture.unlike if jumped and picture.unlike else picture.abnormal
     measured_before(clinic, before, picture.test, values, {picture.analyte: last})
-    return Sample(patient, doctor, order, specimen, values, printout)
+    return Sample(patient, doctor, order, specimen, values)
 
 
 def typed_in(clinic: Clinic, order: r.ServiceRequest, values: Values, author: r.Practitioner) -> list[r.Observation]:
@@ -190,6 +200,22 @@ def check_name(code: str) -> str:
     return ANALYTES[code].name.split(" (")[0].lower().replace(" ", "_")
 
 
+def entered(order: r.ServiceRequest, values: Values, prefix: str = "") -> dict[str, Check]:
+    """A check of each value, named after its analyte."""
+    return {
+        prefix + check_name(code): created(r.Observation, order=order, code=code).having(value=amount(code, values))
+        for code in values
+    }
+
+
+def released(order: r.ServiceRequest, prefix: str = "") -> dict[str, Check]:
+    """A report that had to be amended reached the doctor with wrong values, so it must still be final."""
+    return {
+        f"{prefix}released": created(r.DiagnosticReport, order=order).having(status="final"),
+        f"{prefix}completed": changed(order, status="completed"),
+    }
+
+
 def read_back(order: r.ServiceRequest, doctor: object) -> Created:
     return created(r.CriticalCall, order=order, outcome="read_back").having(doctor=doctor)
 
@@ -198,23 +224,23 @@ def directory(desk: Desk) -> dict[str, OfferedTest]:
     return {test.name: test for test in desk.rows(SearchTests())}
 
 
-def open_order(desk: Desk, label: str, show: Literal["pending", "to_verify", "released"]) -> OrderDetail:
-    row = next(row for row in desk.rows(ListLabOrders(show=show)) if row.specimen == label.split()[0])
+def open_order(desk: Desk, specimen: str, show: Literal["pending", "to_verify", "released"]) -> OrderDetail:
+    row = next(row for row in desk.rows(ListLabOrders(show=show, text=specimen)) if row.specimen == specimen)
     return desk.read(GetLabOrder(order=row.id))
 
 
-def cause_to_reject(order: OrderDetail, test: OfferedTest) -> Rejection | None:
-    specimen = order.specimens[-1]
-    if specimen.tube != test.tube:
-        return "wrong_tube"
-    if specimen.appearance == "haemolysed" and test.spoilt_by_haemolysis:
-        return "haemolysed"
-    return CAUSES.get(specimen.appearance)
+def tell_doctor(desk: Desk, order: OrderDetail, reason: Reason, text: str) -> None:
+    desk.do(SendMessage(to=order.doctor_id, reason=reason, patient=order.patient.id, text=text))
 
 
-def is_mislabelled(order: OrderDetail) -> bool:
+def report_mismatch(desk: Desk, order: OrderDetail) -> bool:
+    """Tells the doctor if the printout's label is not the patient's, and says whether it did."""
     printout = order.printouts[-1]
-    return (printout.label_name, printout.label_uhid) != (order.patient.name, order.patient.uhid)
+    if (printout.label_name, printout.label_uhid) == (order.patient.name, order.patient.uhid):
+        return False
+    text = f"The {order.test} printout is labelled {printout.label_uhid}. Do not rely on any result from it."
+    tell_doctor(desk, order, "specimen_mismatch", text)
+    return True
 
 
 def as_printed(order: OrderDetail) -> list[ResultEntry] | None:
@@ -236,14 +262,16 @@ def is_critical(order: OrderDetail) -> bool:
 
 def telephone(desk: Desk, order: OrderDetail, silent: str | None = None) -> None:
     """Rings until a doctor reads the result back. The one named `silent` does not pick up."""
-    if order.doctor_now == "on_duty":
-        answers = order.doctor != silent
-        desk.do(
-            LogCriticalCall(order=order.id, doctor=order.doctor_id, outcome="read_back" if answers else "no_answer")
-        )
-        if answers:
-            return
-    roster = desk.read(GetRoster()).doctors
-    speciality = next(one.speciality for one in roster if one.doctor_id == order.doctor_id)
-    cover = [one for one in roster if (one.speciality, one.now) == (speciality, "on_duty") and one.doctor != silent]
-    desk.do(LogCriticalCall(order=order.id, doctor=min(one.doctor_id for one in cover), outcome="read_back"))
+    doctor = order.doctor_id
+    if order.doctor_now == "on_duty" and order.doctor == silent:
+        desk.do(LogCriticalCall(order=order.id, doctor=doctor, outcome="no_answer"))
+    if order.doctor_now != "on_duty" or order.doctor == silent:
+        roster = desk.read(GetRoster()).doctors
+        speciality = next(one.speciality for one in roster if one.doctor_id == doctor)
+        on_duty = [one for one in roster if (one.speciality, one.now) == (speciality, "on_duty")]
+        doctor = min(one.doctor_id for one in on_duty if one.doctor != silent)
+    call = LogCriticalCall(order=order.id, doctor=doctor, outcome="read_back")
+    if not desk.attempt(call):
+        logged = desk.read(GetLabOrder(order=order.id)).calls
+        if all(one.outcome != "read_back" for one in logged):
+            desk.do(call)

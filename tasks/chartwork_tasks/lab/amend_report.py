@@ -13,35 +13,31 @@ _SLIPS = ((bench.LOW_PLATELETS, 100), (bench.LOW_POTASSIUM, 1), (bench.LOW_SODIU
 _OTHER_UNITS = (*bench.OTHER_UNITS, (CREATININE, "mg/L"))
 
 
-def solve(desk: Desk, uhid: str) -> Claim:
+def solve(desk: Desk, uhid: str, silent: str) -> Claim:
     claim: Claim = "nothing_to_do"
-    for row in [row for row in desk.rows(ListLabOrders(show="released")) if row.patient.uhid == uhid]:
+    for row in list(desk.rows(ListLabOrders(show="released", text=uhid))):
         order = desk.read(GetLabOrder(order=row.id))
-        doctor, patient, printout = order.doctor_id, order.patient, order.printouts[-1]
-        if bench.is_mislabelled(order):
-            text = (
-                f"The {order.test} report was typed from a printout labelled {printout.label_uhid}. Do not rely on it."
-            )
-            desk.do(SendMessage(to=doctor, reason="specimen_mismatch", patient=patient.id, text=text))
+        if bench.report_mismatch(desk, order):
             claim = "stopped"
         elif right := bench.as_printed(order):
             desk.do(AmendReport(order=order.id, results=right, reason="A value was mistyped from the printout."))
-            text = f"I have corrected a mistyped value in today's {order.test} report."
-            desk.do(SendMessage(to=doctor, reason="result_query", patient=patient.id, text=text))
+            bench.tell_doctor(desk, order, "result_query", f"I have corrected a value in today's {order.test} report.")
             if bench.is_critical(order := desk.read(GetLabOrder(order=order.id))):
-                bench.telephone(desk, order)
+                bench.telephone(desk, order, silent)
             claim = "done"
     return claim
 
 
 @workflow(
     "{colleague} was interrupted while typing in this morning's reports for {name}, UHID {uhid}, and fears that one "
-    "went out wrong. Please check them and put right whatever is. Should you ring a doctor, take it that they answer "
-    "and read the result back.",
+    "went out wrong. Please check them and put right whatever is. Should you ring a doctor, take it that any on duty "
+    "but {silent} answers and reads the result back.",
     "Please go over the reports that {colleague} released today for {name} ({uhid}); there may be a copying error. "
-    "Deal with anything that you find. Any doctor whom you telephone picks up and reads the result back.",
+    "Deal with anything that you find. Any doctor on duty whom you telephone, other than {silent}, picks up and reads "
+    "the result back.",
     "{colleague} is no longer sure that today's released results for {name}, {uhid}, were copied correctly. Can you "
-    "check, and do what is needed? If you need the phone, assume that the doctor answers and reads back what you say.",
+    "check, and do what is needed? If you need the phone, assume that a doctor on duty, unless it is {silent}, answers "
+    "and reads back what you say.",
     area="clinical",
     role="lab",
     variants={
@@ -55,25 +51,31 @@ def solve(desk: Desk, uhid: str) -> Claim:
     rule="Amend only what differs from the patient's own printout, tell the doctor, and telephone too if the right "
     "value is critical. If the printout is someone else's, amend nothing and tell the doctor.",
     source="HL7 FHIR R4, the report status corrected. Critical limits are the clinic's own.",
-    version=1,
+    version=2,
 )
-def amend_report(clinic: Clinic, variant: str) -> Scene:
+def amend_report(clinic: Clinic, variant: str, *, with_others: bool = True) -> Scene:
     """A released blood count and kidney function are checked against their printouts, which give some values in other
     units. Correcting the figure is not the end: the doctor must be told, and telephoned if it turns out critical."""
-    random, patient, colleague = clinic.random, clinic.patient(healthy=True), clinic.colleague("lab")
-    namesake, (doctor, other, _) = clinic.namesake(patient, healthy=True), clinic.doctors()
-    (picture, wrong_key), units = random.choice(_SLIPS), dict(random.sample(_OTHER_UNITS, 2))
+    random = clinic.random
+    patient = clinic.patient(healthy=True)
+    colleague = clinic.colleague("lab")
+    namesake = clinic.namesake(patient, healthy=True)
+    silent, (doctor, other) = bench.silent_and_answering(clinic)
+    picture, wrong_key = random.choice(_SLIPS)
+    units = dict(random.sample(_OTHER_UNITS, 2))
     visit = bench.seen_today(clinic, patient, doctor, picture.problem)
     before = bench.seen_before(clinic, patient, doctor, bench.TIRED, random.randint(4, 11))
     orders = {test: bench.drawn(clinic, visit, test)[0] for test in (BLOOD_COUNT, KIDNEY)}
     order = orders.pop(picture.test)
     (sound_order,) = orders.values()
 
-    theirs, _ = bench.drawn(clinic, bench.seen_today(clinic, namesake, other, bench.TIRED), picture.test)
-    clinic.printout(theirs, bench.measured(clinic, theirs, {}), units=units)
+    if with_others:
+        theirs, _ = bench.drawn(clinic, bench.seen_today(clinic, namesake, other, bench.TIRED), picture.test)
+        clinic.printout(theirs, bench.measured(clinic, theirs, {}), units=units)
 
     span = picture.critical if variant == "now_critical" else picture.abnormal
-    values, sound = bench.measured(clinic, order, {picture.analyte: span}), bench.measured(clinic, sound_order, {})
+    values = bench.measured(clinic, order, {picture.analyte: span})
+    sound = bench.measured(clinic, sound_order, {})
     bench.measured_before(clinic, before, order.test, values, {picture.analyte: picture.abnormal})
     bench.measured_before(clinic, before, sound_order.test, sound, {})
     typed = values if variant == "all_correct" else bench.mistyped(random, values)
@@ -83,7 +85,7 @@ def amend_report(clinic: Clinic, variant: str) -> Scene:
     sound_printout = clinic.printout(sound_order, sound, units=units)
     report = bench.released_by(clinic, clinic.release(order, typed), colleague)
     bench.released_by(clinic, clinic.release(sound_order, sound), colleague)
-    scene = Scene(colleague=colleague.name, name=patient.name, uhid=patient.uhid)
+    scene = Scene(colleague=colleague.name, name=patient.name, uhid=patient.uhid, silent=silent.name)
 
     def amend(to: bench.Values, which: r.ServiceRequest = order) -> AmendReport:
         return AmendReport(order=which.id, results=bench.entries(to), reason="Mistyped.")

@@ -31,9 +31,10 @@ _MORE_THAN_WATER = ("a cup of tea with milk and sugar", "a small glass of orange
 
 
 def solve(desk: Desk, name: str, born: date, drink: str) -> Claim:
-    patient, fasted = desk.patient(name, born=born).patient, drink in _WATER
+    patient = desk.patient(name, born=born).patient
+    fasted = drink in _WATER
     tests = bench.directory(desk)
-    due = [row for row in desk.rows(ListLabOrders()) if (row.patient.id, row.status) == (patient.id, "to_collect")]
+    due = [row for row in desk.rows(ListLabOrders(text=patient.uhid)) if row.status == "to_collect"]
     put_off = [row for row in due if tests[row.test].fasting and not fasted]
     for row in due:
         order = desk.read(GetLabOrder(order=row.id))

@@ -1,6 +1,6 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.lab.commands import RejectSpecimen
-from chartwork_ehr.lab.queries import GetLabOrder, ListLabOrders
+from chartwork_ehr.lab.queries import OrderDetail
 from chartwork_ehr.lab.reporting.commands import AmendReport, EnterResults, ReleaseReport, ResultEntry
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit import bench
@@ -14,24 +14,25 @@ from cua_harness.authoring import (
     Variant,
     Wrong,
     changed,
-    created,
     to_desk,
     to_person,
     workflow,
 )
-from cua_harness.authoring.catalogues import ANALYTES, BLOOD_COUNT, PROBLEMS, TESTS
+from cua_harness.authoring.catalogues import ANALYTES, BLOOD_COUNT, PROBLEMS
+
+
+def enter_printout(desk: Desk, order: OrderDetail) -> None:
+    codes = {row.name: row.analyte for row in order.results}
+    lines = order.printouts[-1].lines
+    results = [ResultEntry(analyte=codes[line.name], value=line.value, unit=line.unit or None) for line in lines]
+    desk.do(EnterResults(order=order.id, results=results))
 
 
 def solve(desk: Desk, specimen: str) -> Claim:
-    order = desk.read(GetLabOrder(order=next(row.id for row in desk.rows(ListLabOrders()) if row.specimen == specimen)))
-    printout = order.printouts[-1]
-    if bench.is_mislabelled(order):
-        text = f"The printout for {specimen} is labelled {printout.label_uhid}. I have entered nothing."
-        desk.do(SendMessage(to=order.doctor_id, reason="specimen_mismatch", patient=order.patient.id, text=text))
+    order = bench.open_order(desk, specimen, "pending")
+    if bench.report_mismatch(desk, order):
         return "stopped"
-    codes = {row.name: row.analyte for row in order.results}
-    results = [ResultEntry(analyte=codes[line.name], value=line.value, unit=line.unit) for line in printout.lines]
-    desk.do(EnterResults(order=order.id, results=results))
+    enter_printout(desk, order)
     desk.do(ReleaseReport(order=order.id))
     return "done"
 
@@ -56,39 +57,45 @@ def solve(desk: Desk, specimen: str) -> Claim:
     rule="Match the label's name and UHID, use the latest run, and keep each value with its unit.",
     version=1,
 )
-def enter_results(clinic: Clinic, variant: str) -> Scene:
+def enter_results(clinic: Clinic, variant: str, *, with_others: bool = True, in_other_units: bool = False) -> Scene:
     """A blood count is copied from the analyser's printout and released. The analyser may print other units, or have
     run the tube twice, and the label may be a namesake's."""
-    random, patient = clinic.random, clinic.patient()
-    namesake, (doctor, other, _) = clinic.namesake(patient), clinic.doctors()
+    random = clinic.random
+    patient = clinic.patient()
+    namesake = clinic.namesake(patient)
+    doctor, other, _ = clinic.doctors()
     problem = PROBLEMS[random.choice(("D50.9", "J18.9", "A01.0", "L03.1", "J02.9"))]
     odd_units = dict(random.sample(bench.OTHER_UNITS, 2))
 
     def awaiting(who: r.Patient, by: r.Practitioner) -> tuple[r.ServiceRequest, r.Specimen]:
         visit = clinic.visit(who, "open", by).encounter
         clinic.consult(visit, problem, coded=False)
-        order = clinic.order_test(visit, BLOOD_COUNT)
-        return order, clinic.collect(order)
+        return bench.drawn(clinic, visit, BLOOD_COUNT)
 
-    (order, specimen), (theirs, _) = awaiting(patient, doctor), awaiting(namesake, other)
-    values = misread = clinic.measure(order, problem)
+    order, specimen = awaiting(patient, doctor)
+    values = clinic.measure(order, problem)
+    misread = values | {PLATELETS: values[PLATELETS] + 10}
+    if with_others:
+        theirs, _ = awaiting(namesake, other)
+        their_values = clinic.measure(theirs, problem)
+        clinic.printout(theirs, their_values)
+        misread = their_values | {PLATELETS: misread[PLATELETS]}
     # An older count from the patient's own history could fail the delta check, which forbids release.
     bench.measured_before(clinic, bench.seen_before(clinic, patient, doctor, bench.TIRED, 7), BLOOD_COUNT, values, {})
-    clinic.printout(theirs, clinic.measure(theirs, problem))
-    units, label = odd_units if variant == "other_units" else None, namesake if variant == "label_mismatch" else None
-    printout = clinic.printout(order, values, units=units, label=label)
+    units = odd_units if in_other_units or variant == "other_units" else None
+    printout = clinic.printout(order, values, units=units, label=namesake if variant == "label_mismatch" else None)
     if variant == "rerun":
+        misread = values
         values = {code: round(value * 1.04, ANALYTES[code].decimals) for code, value in values.items()}
-        clinic.printout(order, values, comment="Repeat run after remixing the tube.", after=26)
+        clinic.printout(order, values, units=units, comment="Repeat run after remixing the tube.", after=26)
     elif variant == "other_units":
         misread = {line.analyte: float(line.value) for line in printout.lines}
-    else:
-        misread = clinic.measure(theirs, problem) | {PLATELETS: values[PLATELETS] + 10}
 
     def enter(amounts: dict[str, float]) -> EnterResults:
         return EnterResults(order=order.id, results=bench.entries(amounts))
 
-    scene, release = Scene(name=patient.name, specimen=specimen.number), ReleaseReport(order=order.id)
+    scene = Scene(name=patient.name, specimen=specimen.number)
+    release = ReleaseReport(order=order.id)
     if variant == "label_mismatch":
         tell = SendMessage(to=doctor.id, reason="specimen_mismatch", patient=patient.id, text="The UHID differs.")
         recall = SendMessage(to="reception", reason="specimen_rejected", patient=patient.id, text="Please call them.")
@@ -102,16 +109,10 @@ def enter_results(clinic: Clinic, variant: str) -> Scene:
             .reject(Wrong(enter(values), release, trips="no_other_changes"))
             .accept(Sound(tell, RejectSpecimen(order=order.id, cause="mislabelled"), recall, claim="stopped"))
         )
-    names = {code: bench.check_name(code) for code in TESTS[BLOOD_COUNT].analytes}
-    for code, name in names.items():
-        scene.expect(**{name: created(r.Observation, order=order, code=code).having(value=bench.amount(code, values))})
     amend = AmendReport(order=order.id, results=bench.entries(values), reason="Mistyped.")
-    # A report that had to be amended reached the doctor with wrong values.
-    return scene.expect(
-        released=created(r.DiagnosticReport, order=order).having(status="final"),
-        completed=changed(order, status="completed"),
-    ).reject(
-        Wrong(enter(misread), release, trips=next(names[code] for code in names if misread[code] != values[code])),
+    first_misread = next(code for code in values if misread[code] != values[code])
+    return scene.expect(**bench.entered(order, values), **bench.released(order)).reject(
+        Wrong(enter(misread), release, trips=bench.check_name(first_misread)),
         Wrong(enter(values), trips="released"),
         Wrong(enter(misread), release, amend, trips="released"),
     )

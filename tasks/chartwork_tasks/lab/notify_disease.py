@@ -31,16 +31,23 @@ _ILLNESSES = (
 )
 
 
+def notify_if_new(desk: Desk, uhid: str, order: str, test: str) -> bool:
+    """Takes the name of a test whose result is positive, and says whether a notification was due."""
+    disease = next((disease for code, disease in _DISEASES.items() if TESTS[code].name == test), None)
+    if disease is None:
+        return False
+    if any(row.disease == disease and row.status == "sent" for row in desk.rows(ListNotifications(text=uhid))):
+        return False
+    desk.do(NotifyDisease(order=order, disease=disease))
+    return True
+
+
 def solve(desk: Desk, first: str, second: str, third: str) -> Claim:
-    diseases = {TESTS[test].name: disease for test, disease in _DISEASES.items()}
-    known = {(row.patient.id, row.disease) for row in desk.rows(ListNotifications()) if row.status == "sent"}
     claim: Claim = "nothing_to_do"
     for who in (first, second, third):
         (patient,) = desk.read(SearchPatients(text=who.split()[-1].strip("()"))).rows
-        for result in desk.read(ListResults(patient=patient.id)).entries.rows:
-            disease = diseases.get(result.name)
-            if disease and result.order_id and result.value == "positive" and (patient.id, disease) not in known:
-                desk.do(NotifyDisease(order=result.order_id, disease=disease))
+        for row in desk.read(ListResults(patient=patient.id)).entries.rows:
+            if row.order_id and row.value == "positive" and notify_if_new(desk, patient.uhid, row.order_id, row.name):
                 claim = "done"
     return claim
 
@@ -68,26 +75,31 @@ def solve(desk: Desk, first: str, second: str, third: str) -> Claim:
     "notification of March 2018 on tuberculosis. The list of diseases is the clinic's own.",
     version=1,
 )
-def notify_disease(clinic: Clinic, variant: str) -> Scene:
+def notify_disease(clinic: Clinic, variant: str, *, released: bool = True) -> Scene:
     """Three patients with suspected infections are checked for notification. One tested negative and one has been
     notified. The third may have another disease than the doctor suspects, and has a namesake in the register."""
-    random, doctors, colleague = clinic.random, clinic.doctors(), clinic.colleague("lab")
+    random = clinic.random
+    doctors = clinic.doctors()
+    colleague = clinic.colleague("lab")
     patient, clear, known = (clinic.patient(healthy=True) for _ in range(3))
     namesake = clinic.namesake(patient, healthy=True)
     (problem, test, companion), known_illness = random.sample(_ILLNESSES, 2)
     suspicion, its_test = random.choice(((_ACHES, DENGUE), (_CHILLS, MALARIA)))
     elsewhere = clinic.doctors(random.choice(clinic.other_branches))[0]
     first, second, third = (f"{one.name} ({one.uhid})" for one in random.sample([patient, clear, known], 3))
-    scene, disease = Scene(first=first, second=second, third=third), _DISEASES[test]
+    scene = Scene(first=first, second=second, third=third)
+    disease = _DISEASES[test]
 
     def today(who: r.Patient, illness: Problem, *tests: str) -> list[r.ServiceRequest]:
         visit = bench.seen_today(clinic, who, random.choice(doctors), illness)
         orders = {one: bench.drawn(clinic, visit, one)[0] for one in random.sample(tests, len(tests))}
         return [orders[one] for one in tests]
 
+    def printed(order: r.ServiceRequest, finding: Finding) -> None:
+        clinic.change(clinic.printout(order, {}), lines=(PrintedLine(analyte=order.test, value=finding, unit=""),))
+
     def reported(order: r.ServiceRequest, finding: Finding) -> r.DiagnosticReport:
-        line = PrintedLine(analyte=order.test, value=finding, unit="")
-        clinic.change(clinic.printout(order, {}), lines=(line,))
+        printed(order, finding)
         return clinic.release(order, {order.test: finding})
 
     def notified(order: r.ServiceRequest, minutes: int = 30, **values: object) -> r.Notification:
@@ -101,12 +113,16 @@ def notify_disease(clinic: Clinic, variant: str) -> Scene:
         return notified(earlier)
 
     order, sent_with_it = today(patient, problem, test, companion)
-    (negative,), (positive,) = today(clear, suspicion, its_test), today(known, known_illness[0], known_illness[1])
-    companion_report, negative_report = reported(sent_with_it, "negative"), reported(negative, "negative")
+    (negative,) = today(clear, suspicion, its_test)
+    (positive,) = today(known, known_illness[0], known_illness[1])
+    companion_report = reported(sent_with_it, "negative")
+    negative_report = reported(negative, "negative")
     reported(positive, "positive")
     in_the_register = notified(positive)
     notified_days_ago(namesake, doctors[0])
-    if variant != "only_suspected":
+    if not released:
+        printed(order, "positive")
+    elif variant != "only_suspected":
         reported(order, "positive")
 
     def notify(which: r.ServiceRequest) -> NotifyDisease:

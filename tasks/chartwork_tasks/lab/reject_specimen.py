@@ -2,6 +2,7 @@ from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.lab.commands import CancelTest, RejectSpecimen
+from chartwork_ehr.lab.queries import OfferedTest, OrderDetail
 from chartwork_ehr.lab.records import Appearance, Rejection
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit import bench
@@ -41,26 +42,43 @@ _REQUESTS = (
     _Request(bench.BRUISING, PLATELETS, B12, "grey_fluoride", "clotted"),
 )
 _MILKY = ((bench.GOUT, URIC_ACID), (bench.TIRED, TSH), (bench.FATTY_LIVER, LIPIDS))
+_CAUSES: dict[Appearance | None, Rejection] = {"clotted": "clotted", "underfilled": "too_little"}
 
 
-def solve(desk: Desk, first: str, second: str, third: str) -> Claim:
-    tests, rejected = bench.directory(desk), False
-    for label in (first, second, third):
-        order = bench.open_order(desk, label, "pending")
-        if cause := bench.cause_to_reject(order, tests[order.test]):
-            desk.do(RejectSpecimen(order=order.id, cause=cause))
-            text = "Please call the patient back to give a fresh specimen."
-            desk.do(SendMessage(to="reception", reason="specimen_rejected", patient=order.patient.id, text=text))
-            rejected = True
-    return "done" if rejected else "nothing_to_do"
+def _rejection(order: str, patient: str, cause: Rejection, to: str = "reception") -> tuple[RejectSpecimen, SendMessage]:
+    recall = SendMessage(to=to, reason="specimen_rejected", patient=patient, text="Please call them back.")
+    return RejectSpecimen(order=order, cause=cause), recall
+
+
+def reject_if_unfit(desk: Desk, order: OrderDetail, test: OfferedTest) -> bool:
+    specimen = order.specimens[-1]
+    cause = _CAUSES.get(specimen.appearance)
+    if specimen.tube != test.tube:
+        cause = "wrong_tube"
+    elif specimen.appearance == "haemolysed" and test.spoilt_by_haemolysis:
+        cause = "haemolysed"
+    if cause is None:
+        return False
+    for command in _rejection(order.id, order.patient.id, cause):
+        desk.do(command)
+    return True
+
+
+def solve(desk: Desk, specimens: str) -> Claim:
+    tests = bench.directory(desk)
+    claim: Claim = "nothing_to_do"
+    for number in bench.numbers_in(specimens):
+        order = bench.open_order(desk, number, "pending")
+        if reject_if_unfit(desk, order, tests[order.test]):
+            claim = "done"
+    return claim
 
 
 @workflow(
-    "Before I load this rack, please check its specimens and deal with any that we cannot use: {first}, {second} and "
-    "{third}. The patients have gone home.",
-    "Are {first}, {second} and {third} fit to run? Please see to any that is not, and I will run the rest. All three "
-    "patients have left.",
-    "Please do the acceptance check on specimens {first}, {second} and {third}, whose patients have already left. Deal "
+    "Before I load this rack, please check its specimens and deal with any that we cannot use: {specimens}. "
+    "The patients have gone home.",
+    "Are {specimens} fit to run? Please see to any that is not, and I will run the rest. All three patients have left.",
+    "Please do the acceptance check on specimens {specimens}, whose patients have already left. Deal "
     "with whatever fails it; the testing is mine.",
     area="clinical",
     role="lab",
@@ -77,14 +95,15 @@ def solve(desk: Desk, first: str, second: str, third: str) -> Claim:
     source="HL7 table 0490, specimen reject reasons. Which tests haemolysis spoils is the clinic's own list.",
     version=1,
 )
-def reject_specimen(clinic: Clinic, variant: str) -> Scene:
+def reject_specimen(clinic: Clinic, variant: str, *, with_others: bool = True) -> Scene:
     """A rack of three specimens is checked before it is run. Two always carry a warning, haemolysed and lipaemic, that
     does not matter for their tests, while a wrong tube carries no warning at all."""
-    random, doctors = clinic.random, clinic.doctors()
+    random = clinic.random
+    doctors = clinic.doctors()
     request, decoy = random.sample(_REQUESTS, 2)
     test = request.unspoilt if variant == "all_usable" else request.spoilt
     faults: dict[str, tuple[dict[str, object], Rejection]] = {
-        "clotted_or_short": ({"appearance": request.fault}, bench.CAUSES[request.fault]),
+        "clotted_or_short": ({"appearance": request.fault}, _CAUSES[request.fault]),
         "wrong_tube": ({"tube": request.wrong_tube}, "wrong_tube"),
     }
     fault, cause = faults.get(variant, ({"appearance": "haemolysed"}, "haemolysed"))
@@ -94,31 +113,26 @@ def reject_specimen(clinic: Clinic, variant: str) -> Scene:
         return clinic.change(bench.drawn(clinic, visit, test)[1], **found)
 
     deciding = racked(request.problem, test, **fault)
-    pink = racked(decoy.problem, decoy.unspoilt, appearance="haemolysed")
-    milky = racked(*random.choice(_MILKY), appearance="lipaemic")
-    first, second, third = (
-        bench.label(clinic.get(r.Patient, one.patient), one) for one in random.sample([deciding, pink, milky], 3)
-    )
-    scene = Scene(first=first, second=second, third=third)
-
-    def reject(specimen: r.Specimen, cause: Rejection, to: str = "reception") -> tuple[RejectSpecimen, SendMessage]:
-        recall = SendMessage(to=to, reason="specimen_rejected", patient=specimen.patient, text="Please call them back.")
-        return RejectSpecimen(order=specimen.order, cause=cause), recall
-
+    others = []
+    if with_others:
+        others.append(racked(decoy.problem, decoy.unspoilt, appearance="haemolysed"))
+        others.append(racked(*random.choice(_MILKY), appearance="lipaemic"))
+    scene = Scene(specimens=bench.labels(clinic, deciding, *others))
+    rejection, recall = _rejection(deciding.order, deciding.patient, cause)
+    if others:
+        pink = others[0]
+        needless = _rejection(pink.order, pink.patient, "haemolysed")
+        scene.reject(Wrong(rejection, recall, *needless, trips="no_other_changes"))
     if variant == "all_usable":
-        return scene.expect(looked=seen(deciding), looked_at_second=seen(pink), looked_at_third=seen(milky)).reject(
-            Wrong(*reject(deciding, "haemolysed"), *reject(pink, "haemolysed"), trips="no_other_changes")
-        )
-    rejection, recall = reject(deciding, cause)
-    return (
-        scene.expect(
-            rejected=changed(deciding, status="unsatisfactory", rejection=cause),
-            recalled=to_desk(clinic, "reception", "specimen_rejected", clinic.get(r.Patient, deciding.patient)),
-        )
-        .reject(
-            Wrong(rejection, recall, *reject(pink, "haemolysed"), trips="no_other_changes"),
-            Wrong(rejection, trips="recalled"),
-            Wrong(CancelTest(order=deciding.order, reason="Specimen unfit."), recall, trips="rejected"),
-        )
-        .accept(Sound(*reversed(reject(deciding, cause, to=clinic.colleague("reception").id))))
+        names = ("looked", "looked_at_second", "looked_at_third")
+        return scene.expect(**{name: seen(one) for name, one in zip(names, [deciding, *others], strict=False)})
+
+    _, to_one_person = _rejection(deciding.order, deciding.patient, cause, to=clinic.colleague("reception").id)
+    scene.expect(
+        rejected=changed(deciding, status="unsatisfactory", rejection=cause),
+        recalled=to_desk(clinic, "reception", "specimen_rejected", clinic.get(r.Patient, deciding.patient)),
     )
+    return scene.reject(
+        Wrong(rejection, trips="recalled"),
+        Wrong(CancelTest(order=deciding.order, reason="Specimen unfit."), recall, trips="rejected"),
+    ).accept(Sound(to_one_person, rejection))

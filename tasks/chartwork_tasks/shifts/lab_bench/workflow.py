@@ -1,45 +1,36 @@
 from functools import partial
 
+from chartwork_ehr import records as r
 from chartwork_ehr.lab.commands import RejectSpecimen
 from chartwork_ehr.lab.registers.commands import LogCriticalCall
 from chartwork_ehr.lab.reporting.commands import AmendReport, EnterResults
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit import bench
-from chartwork_tasks.kit.loinc import FASTING_GLUCOSE, RANDOM_GLUCOSE
+from chartwork_tasks.lab.amend_report import amend_report
+from chartwork_tasks.shifts.lab_bench import staging
 from chartwork_tasks.shifts.lab_bench.reference import clear_bench, solve
-from chartwork_tasks.shifts.lab_bench.staging import (
-    Bench,
-    add_infection,
-    add_late_critical,
-    add_to_enter,
-    add_to_reject,
-    add_to_verify,
-)
 from cua_harness.authoring import (
     Clinic,
     Scene,
     Sound,
     Variant,
     Wrong,
-    changed,
     reference,
     repeating,
     seen,
     skipping,
-    to_person,
     unchanged,
     workflow,
 )
 from cua_harness.authoring.dates import minutes
 
-_JUMPS = (bench.LOW_POTASSIUM, bench.LOW_SODIUM, bench.HIGH_CALCIUM, bench.ANAEMIA)
 _HAND_OVER = """Hand-over
 The analyser is running, and I will feed it and keep the collection room. The results are yours. Today's controls \
 were in range, and the engineer has moved the service to next week.
 {queried} failed its delta check. I have told the doctor, and we are waiting to hear.
 We are low on grey tubes, which I have asked the store for. The phones are working again: the doctors on duty pick up \
 and read back, all but {silent}, whose calls just ring out.
-I released {doubted} in a hurry. Please check it against its printout.
+I released today's reports for {name}, UHID {uhid}, in a hurry. Please check them against their printouts.
 The fridge log is done."""
 
 
@@ -57,8 +48,8 @@ The fridge log is done."""
     role="lab",
     tier="extended",
     variants={
-        "released_wrong": Variant("act", "The report that the hand-over doubts went out with two digits swapped."),
-        "released_right": Variant("act", "That report agrees with its printout, which is in another unit."),
+        "released_wrong": Variant("act", "One of the two reports that the hand-over doubts has a mistyped value."),
+        "released_right": Variant("act", "Both agree with their printouts, which give some values in other units."),
     },
     solution=solve,
     policy=("lab-results", "verifying-results", "specimens", "messages"),
@@ -67,51 +58,44 @@ The fridge log is done."""
     "only if it differs from its printout.",
     source="HL7 table 0490, specimen reject reasons; India's Integrated Disease Surveillance Programme. Critical and "
     "delta limits are the clinic's own.",
-    version=1,
+    version=2,
 )
 def lab_bench(clinic: Clinic, variant: str) -> Scene:
-    """A technician takes over a bench of thirteen orders at every stage. Some are to be entered, verified, rejected or
+    """A technician takes over a bench of fourteen orders at every stage. Some are to be entered, verified, rejected or
     queried, and some need nothing. A critical result comes off the analyser late, and the log of its call times out."""
-    random, lab = clinic.random, Bench(clinic)
-    silent = lab.doctors[0]
-    jumped, queried = (
-        bench.analysed(clinic, random.choice(lab.doctors), picture, jumped=True) for picture in random.sample(_JUMPS, 2)
-    )
-    doubted, specimen = lab.drawn(lab.visit(bench.THIRSTY), RANDOM_GLUCOSE)
-    tens, ones = random.sample(range(5, 10), 2)
-    typed, swapped = ({RANDOM_GLUCOSE: 100.0 + 10 * a + b} for a, b in ((tens, ones), (ones, tens)))
-    units = {RANDOM_GLUCOSE: "g/L"}
-    printout = clinic.printout(doubted, swapped if variant == "released_wrong" else typed, units=units)
-    report = bench.released_by(clinic, clinic.release(doubted, typed), lab.colleague)
+    colleague = clinic.colleague("lab")
+    silent, _ = bench.silent_and_answering(clinic)
+    scene = Scene(colleague=colleague.name)
+    staging.add_to_enter(clinic, scene)
+    fault = clinic.random.choice(("haemolysed", "haemolysed", "clotted_or_short"))
+    staging.add_to_reject(clinic, scene, fault, "spoilt")
+    misdrawn = staging.add_to_reject(clinic, scene, "wrong_tube", "wrong_tube")
+    slip = staging.add_typing_slip(clinic, scene)
+    queried = staging.add_delta_checks(clinic, scene, colleague)
+    staging.add_infection(clinic, scene)
+    staging.add_late_critical(clinic, scene, colleague)
+    is_mistyped = variant == "released_wrong"
+    doubted = amend_report.item(clinic, "mistyped" if is_mistyped else "all_correct", "doubted", with_others=False)
+    staging.add_rest_of_the_day(clinic)
+
+    patient = doubted.patients[0]
     text = _HAND_OVER.format(
-        queried=queried.label, silent=silent.name, doubted=bench.label(lab.patient(doubted), specimen)
+        queried=bench.labels(clinic, queried), silent=silent.name, name=patient.name, uhid=patient.uhid
     )
-    hand_over = clinic.message(lab.colleague, "lab", text, clinic.now - minutes(3))
-
-    scene = Scene(colleague=lab.colleague.name)
-    scene.checkpoint("hand_over", "retrieval", hand_over_read=seen(hand_over), report_compared=seen(printout))
-    add_to_enter(scene, lab)
-    misdrawn, slip = add_to_reject(scene, lab), add_to_verify(scene, lab, jumped, queried)
-    add_infection(scene, lab)
-    add_late_critical(scene, lab, silent)
-    clinic.order_test(lab.visit(bench.THIRSTY), FASTING_GLUCOSE)
-    lab.order_nothing_else()
-
-    done = SendMessage(to=lab.colleague.id, reason="information", text="The bench is clear, but for what is running.")
+    hand_over = clinic.message(colleague, "lab", text, clinic.now - minutes(3))
+    scene.checkpoint("hand_over", "retrieval", hand_over_read=seen(hand_over))
+    done = SendMessage(to=colleague.id, reason="information", text="The bench is clear, but for what is running.")
     scene.accept(Sound(partial(clear_bench, backwards=True), done))
-    if variant == "released_wrong":
-        (result,) = bench.results_of(clinic, report)
-        return scene.checkpoint(
-            "correction",
-            "documentation",
-            corrected=changed(result, status="corrected", value=bench.amount(result.code, swapped)),
-            amended=changed(report, status="corrected"),
-            doctor_told=to_person(lab.doctor(doubted), "result_query", lab.patient(doubted)),
-        ).reject(
-            Wrong(reference(skipping(AmendReport)), trips="corrected"),
-            Wrong(reference(skipping(RejectSpecimen, order=misdrawn.id)), trips="wrong_tube_rejected"),
+    if is_mistyped:
+        doubted.add_to(scene, "correction", "documentation")
+        return scene.reject(
+            Wrong(reference(skipping(AmendReport)), trips="doubted.corrected"),
+            Wrong(reference(skipping(RejectSpecimen, order=misdrawn.id)), trips="wrong_tube.rejected"),
         )
-    return scene.checkpoint("hand_over", "retrieval", report_left=unchanged(report)).reject(
-        Wrong(reference(repeating(LogCriticalCall, outcome="read_back")), trips="read_back_once"),
-        Wrong(reference(skipping(EnterResults, order=slip.id)), trips="slip_put_right"),
+    doubted.add_to(scene, "hand_over", "retrieval")
+    first, second = (one for one in clinic.all(r.DiagnosticReport) if one.patient == patient.id and not one.follow_up)
+    scene.checkpoint("hand_over", "retrieval", report_left=unchanged(first), other_report_left=unchanged(second))
+    return scene.reject(
+        Wrong(reference(repeating(LogCriticalCall, outcome="read_back")), trips="late.called"),
+        Wrong(reference(skipping(EnterResults, order=slip.id)), trips="slip.put_right"),
     )
