@@ -57,7 +57,8 @@ def _first_reported(tx: Transaction, result: Observation) -> str | None:
 
 def entered_results(tx: Transaction, order: str) -> dict[str, Observation]:
     """By analyte, whether or not they have been released."""
-    return {one.code: one for one in tx.find(Observation, order=order, status=("preliminary", *COUNTED))}
+    # Given the status too, SQLite would go through every final result in the clinic.
+    return {one.code: one for one in tx.find(Observation, order=order) if one.status in ("preliminary", *COUNTED)}
 
 
 def result_rows(tx: Transaction, codes: tuple[str, ...], order: str, patient: Brief) -> list[ResultRow]:
