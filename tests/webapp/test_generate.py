@@ -8,7 +8,7 @@ from chartwork_ehr import records as r
 from chartwork_ehr.clock import age
 from chartwork_ehr.generate import base
 from chartwork_ehr.generate.base import SCENARIO_DATES
-from chartwork_ehr.generate.clinic import Clinic, open_state
+from chartwork_ehr.generate.clinic import Clinic, open_state, parts_of
 from chartwork_ehr.generate.names import Names, respell
 from chartwork_ehr.generate.problems import Course
 from chartwork_ehr.pharmacy.formulary import MEDICINES
@@ -83,7 +83,7 @@ def test_every_seed_redraws_every_identity_over_the_same_histories():
     assert one.base is other.base
     for mine, theirs in ((patient, other.get(r.Patient, patient.id)) for patient in one.all(r.Patient)):
         assert mine.name != theirs.name and mine.phone != theirs.phone
-    assert {place.patient for place in one.places} != {place.patient for place in other.places}
+    assert parts_of(one).queue.patients() != parts_of(other).queue.patients()
 
 
 def test_a_base_is_the_same_however_it_is_obtained(tmp_path, monkeypatch):
@@ -91,7 +91,7 @@ def test_a_base_is_the_same_however_it_is_obtained(tmp_path, monkeypatch):
     load, day = base.base_for.__wrapped__, SCENARIO_DATES[0]
     built = load(day)
     (file,) = (tmp_path / "bases").iterdir()
-    assert load(day) == built
+    assert vars(load(day)) == vars(built)
     file.write_bytes(file.read_bytes()[:5000])
     assert load(day).cast == built.cast
     monkeypatch.setenv("CHARTWORK_CACHE_REPORTED", "")
