@@ -314,6 +314,10 @@ class Clinic:
         """Whether nobody has that slot, and no other item has reserved its day."""
         return self._day.diary.is_free(doctor, slot)
 
+    def can_book(self, doctor: r.Practitioner, slot: datetime) -> bool:
+        """As `is_free`, but true as well of a slot that only a background patient has, which `book` would take."""
+        return self._day.diary.can_book(doctor, slot)
+
     def is_away(self, doctor: str, moment: datetime) -> bool:
         """Whether staged leave covers that moment for the doctor with that id."""
         return self._day.diary.is_away(doctor, moment)
@@ -485,6 +489,10 @@ class Clinic:
         if self._day.reservations.is_mine(doctor.id):
             return doctor
         return self._day.hiring.employ_like(doctor)
+
+    def first_unreserved(self, doctors: list[r.Practitioner], earliest: date, count: int) -> date:
+        """The first of so many days in a row that no other item holds in any of those diaries. It reserves nothing."""
+        return self._day.diary.first_unreserved(doctors, earliest, count)
 
     def reserve_days(self, doctor: r.Practitioner, earliest: date, count: int) -> date:
         """Holds so many days in a row of the doctor's diary, and gives the first: `earliest`, unless others hold it."""

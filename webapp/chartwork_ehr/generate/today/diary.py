@@ -1,6 +1,7 @@
 """The doctors' diaries: the background's bookings, which a scene can displace, and what the scene has staged."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from random import Random
 
@@ -49,7 +50,7 @@ class Diary:
             first = self._moment.today + timedelta(days=random.randint(16, 40))
             doctor = random.choice(self._staff.working("doctor", branch))
             days = _days(first, first + timedelta(days=2))
-            if not any(self._reservations.is_held(f"{doctor.id} {day}") for day in days):
+            if not self.is_held(doctor.id, days[0], days[-1]):
                 plan.append((doctor, days))
         return plan
 
@@ -63,10 +64,13 @@ class Diary:
     def slots(self, doctor: r.Practitioner, day: date) -> list[datetime]:
         return [slot for slot in self.all_slots(doctor, day) if slot > self._moment.now]
 
+    def can_book(self, doctor: r.Practitioner, slot: datetime) -> bool:
+        return (doctor.id, slot) not in self._booked and not self._reservations.is_anothers(
+            f"{doctor.id} {slot.date()}"
+        )
+
     def is_free(self, doctor: r.Practitioner, slot: datetime) -> bool:
-        if (doctor.id, slot) in self.planned or (doctor.id, slot) in self._booked:
-            return False
-        return not self._reservations.is_anothers(f"{doctor.id} {slot.date()}")
+        return (doctor.id, slot) not in self.planned and self.can_book(doctor, slot)
 
     def is_away(self, doctor: str, moment: datetime) -> bool:
         return away(self._leaves[doctor], moment)
@@ -76,14 +80,26 @@ class Diary:
         rostered = any(slot <= now < slot + SLOT for slot in self.all_slots(doctor, now.date()))
         return rostered and not self.is_away(doctor.id, now)
 
+    def first_unreserved(self, doctors: Sequence[r.Practitioner], earliest: date, count: int) -> date:
+        first = day = earliest
+        while (day - first).days < count:
+            is_taken = any(self._reservations.is_anothers(f"{doctor.id} {day}") for doctor in doctors)
+            day += timedelta(days=1)
+            if is_taken:
+                first = day
+        return first
+
     def reserve_days(self, doctor: r.Practitioner, earliest: date, count: int) -> date:
-        for first in _days(earliest, self._moment.today + timedelta(days=_FURTHEST_DAYS)):
-            keys = [f"{doctor.id} {first + timedelta(days=n)}" for n in range(count)]
-            if not any(map(self._reservations.is_anothers, keys)):
-                for key in keys:
-                    self._reservations.take(key)
-                return first
-        raise ClinicFull(f"{doctor.name} has no {count} days in a row left in the next {_FURTHEST_DAYS}.")
+        first = self.first_unreserved([doctor], earliest, count)
+        if (first - self._moment.today).days > _FURTHEST_DAYS:
+            raise ClinicFull(f"{doctor.name} has no {count} days in a row left in the next {_FURTHEST_DAYS}.")
+        for n in range(count):
+            self._reservations.take(f"{doctor.id} {first + timedelta(days=n)}")
+        return first
+
+    def is_held(self, doctor: str, first: date, last: date) -> bool:
+        """Whether an item has reserved any of those days of the doctor's."""
+        return any(self._reservations.is_held(f"{doctor} {day}") for day in _days(first, last))
 
     def _require_own(self, doctor: r.Practitioner, days: list[date]) -> None:
         """An item may rely on a diary, or change it for others, only where it has reserved it."""

@@ -44,9 +44,14 @@ def _front_desk(day: Day, adults: list[str]) -> None:
     for patient in random.sample(adults, 3):
         first = day.moment.today + timedelta(days=random.randint(21, 28))
         asked = at(working_day(day.moment.today - timedelta(days=random.randint(1, 12))), time(9))
-        when = {"earliest": first, "latest": first + timedelta(days=6), "at": asked + minutes(random.randint(0, 230))}
-        wish = {"doctor": random.choice(doctors).id, "part_of_day": random.choice(("any_time", "mornings", "evenings"))}
-        day.chronicle.add(r.Waiting, patient, patient=patient, branch=day.moment.branch, **when, **wish)
+        asked += minutes(random.randint(0, 230))
+        doctor = random.choice(doctors).id
+        part_of_day = random.choice(("any_time", "mornings", "evenings"))
+        last = first + timedelta(days=6)
+        # An item that frees a slot relies on knowing who is waiting for it.
+        if not day.diary.is_held(doctor, first, last):
+            wish = {"doctor": doctor, "earliest": first, "latest": last, "part_of_day": part_of_day}
+            day.chronicle.add(r.Waiting, patient, patient=patient, branch=day.moment.branch, at=asked, **wish)
     for patient, text in zip(random.sample(adults, 4), random.sample(_QUESTIONS, 4), strict=True):
         sent = day.moment.now - minutes(random.randint(20, 170))
         day.chronicle.add(
