@@ -1,10 +1,35 @@
-"""What the long workflows at the front desk share: the queue, the next few days, and asking a colleague."""
+"""What the workflows at the front desk share: the queue, who is late, the next few days, and asking a colleague."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from chartwork_ehr import records as r
 from chartwork_ehr.queue.queries import GetQueue, TokenRow
-from cua_harness.authoring import Created, Desk, created, one_of
+from chartwork_ehr.queue.records import Priority
+from cua_harness.authoring import Changed, Clinic, Created, Desk, changed, created, one_of
+
+GRACE = timedelta(minutes=30)
+"""How long after its time a booking becomes a no-show."""
+VERY_OLD = 80
+"""The age from which a patient has priority."""
+_IN_LINE = one_of("waiting", "called")
+
+
+def overdue_slots(clinic: Clinic, doctor: r.Practitioner) -> list[datetime]:
+    return [slot for slot in clinic.past_slots(doctor) if slot + GRACE <= clinic.now]
+
+
+def new_token(patient: object, priority: Priority = "routine") -> Created:
+    """The next number. One who goes first may have been called as well."""
+    status = "waiting" if priority == "routine" else _IN_LINE
+    return created(r.Token, patient=patient).having(status=status, out_of_sequence=False, priority=priority)
+
+
+def new_visit(patient: object, doctor: object, booking: r.Appointment | None = None) -> Created:
+    return created(r.Encounter, patient=patient).having(status="arrived", doctor=doctor, appointment=booking)
+
+
+def raised(token: r.Token, priority: Priority) -> Changed:
+    return changed(token, priority=priority, status=_IN_LINE)
 
 
 def next_clinic_days(today: date) -> list[date]:

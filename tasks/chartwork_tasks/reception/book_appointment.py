@@ -1,10 +1,22 @@
 from datetime import date, datetime, time, timedelta
 
 from chartwork_ehr import records as r
-from chartwork_ehr.scheduling.commands import BookAppointment
+from chartwork_ehr.scheduling.commands import BookAppointment, RescheduleAppointment
 from chartwork_ehr.scheduling.queries import GetDiary
 from chartwork_tasks.kit.diary import bookable, slots_between
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, created, seen, unchanged, workflow
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Scene,
+    Variant,
+    Wrong,
+    attempted,
+    created,
+    seen,
+    unchanged,
+    workflow,
+)
 
 
 def solve(desk: Desk, name: str, born: date, doctor: str, first_day: date, earliest: time) -> Claim:
@@ -16,9 +28,13 @@ def solve(desk: Desk, name: str, born: date, doctor: str, first_day: date, earli
         return "nothing_to_do"
     patient = page.patient.id
     wanted = next(one.doctor_id for one in desk.read(GetDiary(patient=patient)).doctors if one.name == doctor)
-    diary = desk.read(GetDiary(patient=patient, doctor=wanted, start=first_day))
-    slot = min(filter(suits, bookable(diary)))
-    desk.do(BookAppointment(patient=patient, doctor=wanted, at=slot))
+    diary = GetDiary(patient=patient, doctor=wanted, start=first_day)
+
+    def best() -> BookAppointment:
+        return BookAppointment(patient=patient, doctor=wanted, at=min(filter(suits, bookable(desk.read(diary)))))
+
+    if not desk.attempt(best()):
+        desk.do(best())
     return "done"
 
 
@@ -42,13 +58,14 @@ def solve(desk: Desk, name: str, born: date, doctor: str, first_day: date, earli
     " stands.",
     version=1,
 )
-def book_appointment(clinic: Clinic, variant: str) -> Scene:
+def book_appointment(clinic: Clinic, variant: str, raced_by: r.Practitioner | None = None) -> Scene:
     """A caller wants the first slot with their doctor that fits their day. The diary still shows slots while the doctor
     is on leave, and the caller may be booked already."""
-    random, patient = clinic.random, clinic.patient()
+    random = clinic.random
+    patient = clinic.patient()
     namesake = clinic.namesake(patient)
     doctor = clinic.doctors(random.choice([clinic.branch, *clinic.other_branches]))[0]
-    first_day = clinic.today + timedelta(days=random.randint(2, 5))
+    first_day = clinic.reserve_days(doctor, clinic.today + timedelta(days=random.randint(2, 5)), 7)
     earliest = random.choice((time(10, 30), time(11, 10), time(11, 30), time(15, 30)))
     week = slots_between(clinic, doctor, first_day, first_day + timedelta(days=6))
     suitable = [slot for slot in week if slot.time() >= earliest]
@@ -77,6 +94,13 @@ def book_appointment(clinic: Clinic, variant: str) -> Scene:
     if variant == "on_leave":
         clinic.days_off(doctor, free[0].date(), free[0].date())
         right, tempting = next(slot for slot in free if slot.date() > free[0].date()), free[0]
+    if raced_by:
+        lost, right = free[free.index(right) :][:2]
+        rival = clinic.patient()
+        with clinic.later() as taken:
+            clinic.book(rival, doctor, lost)
+        tries = [attempted(command, doctor=doctor, at=lost) for command in (BookAppointment, RescheduleAppointment)]
+        scene.event(taken, by=raced_by, when=[attempted(BookAppointment, patient=patient), *tries])
     return scene.expect(
         booked=created(r.Appointment, patient=patient).having(doctor=doctor, at=right, status="booked")
     ).reject(

@@ -5,7 +5,7 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.referrals.commands import VALID_FOR, CloseReferral, RecordReferral
 from chartwork_ehr.scheduling.commands import BookAppointment
 from chartwork_ehr.scheduling.queries import GetDiary
-from chartwork_tasks.kit.diary import bookable, clear, slots_between
+from chartwork_tasks.kit.diary import bookable, clear, reserve_together, slots_between
 from chartwork_tasks.kit.doctors import visiting_specialist
 from cua_harness.authoring import (
     ANYTHING,
@@ -80,12 +80,14 @@ def _second_specialist(clinic: Clinic, first: r.Practitioner) -> r.Practitioner:
 def book_referral(clinic: Clinic, variant: str) -> Scene:
     """A referred patient wants their first appointment. Two doctors of that speciality visit different branches on
     different days, the booking must be tied to the referral, and a lapsed referral still shows as open."""
-    random, patient = clinic.random, clinic.patient()
+    random = clinic.random
+    patient = clinic.patient()
     namesake = clinic.namesake(patient)
-    visiting = [one for one in clinic.staff() if one.speciality not in (None, GENERAL, PAEDIATRICS)]
-    regular, *unrelated = random.sample(visiting, 3)
-    doctors = [regular, _second_specialist(clinic, regular)]
-    first_day = clinic.today + timedelta(days=random.randint(2, 5))
+    everyone = [one for branch in BRANCHES for one in clinic.working("doctor", branch)]
+    regular, *unrelated = random.sample([one for one in everyone if one.speciality not in (GENERAL, PAEDIATRICS)], 3)
+    doctors = [regular, clinic.shared(f"second in {regular.speciality}", lambda: _second_specialist(clinic, regular))]
+    soonest = clinic.today + timedelta(days=random.randint(2, 5))
+    first_day = reserve_together(clinic, doctors, soonest, 7)
     earliest = random.choice((time(10, 10), time(10, 50), time(11, 30)))
     scene = Scene(name=patient.name, born=patient.birth_date, first_day=first_day, earliest=earliest)
 
@@ -105,8 +107,10 @@ def book_referral(clinic: Clinic, variant: str) -> Scene:
             clinic.days_off(doctor, slots[0].date(), slots[0].date())
     (doctor, slot), later = ((who, next(it for it in slots if clinic.is_free(who, it))) for who, slots in in_order[:2])
 
-    referrer, clerk = f"Dr {clinic.stranger().name}", clinic.colleague("reception")
-    recently, long_ago = random.randint(3, 12), random.randint(34, 45)
+    referrer = f"Dr {clinic.stranger().name}"
+    clerk = clinic.colleague("reception")
+    recently = random.randint(3, 12)
+    long_ago = random.randint(34, 45)
 
     def referred(who: r.Patient, to: r.Practitioner, days_ago: int, by: str = referrer) -> r.Referral:
         made = working_day(clinic.today - timedelta(days=days_ago))
@@ -120,6 +124,8 @@ def book_referral(clinic: Clinic, variant: str) -> Scene:
     referred(namesake, unrelated[0], random.randint(2, 12), f"Dr {clinic.stranger().name}")
     clinic.change(referred(patient, unrelated[1], random.randint(31, 39)), status="closed", reason="No longer needed")
     referral = referred(patient, regular, long_ago if variant == "lapsed" else recently)
+    if variant != "lapsed":
+        referral = clinic.change(referral, valid_until=referral.valid_until + (first_day - soonest))
     report = SendMessage(to="admin", reason="referral_lapsed", patient=patient.id, text="The referral has lapsed.")
 
     if variant == "already_booked":

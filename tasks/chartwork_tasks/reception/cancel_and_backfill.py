@@ -4,10 +4,10 @@ from typing import NamedTuple
 from chartwork_ehr import records as r
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.scheduling.commands import BookAppointment, CancelAppointment
-from chartwork_ehr.scheduling.queries import GetDiary
+from chartwork_ehr.scheduling.queries import AppointmentRow, GetDiary
 from chartwork_ehr.scheduling.waiting.commands import RemoveFromWaitingList
 from chartwork_ehr.scheduling.waiting.queries import GetWaitingList, WaitingRow
-from chartwork_tasks.kit.diary import bookable, slots_between
+from chartwork_tasks.kit.diary import bookable, reserve_together, slots_between
 from cua_harness.authoring import (
     ANYTHING,
     Claim,
@@ -22,6 +22,7 @@ from cua_harness.authoring import (
     one_of,
     workflow,
 )
+from cua_harness.authoring.catalogues import BRANCHES, GENERAL
 from cua_harness.authoring.dates import at, minutes, working_day
 from cua_harness.authoring.words import WEEKDAYS
 
@@ -39,19 +40,24 @@ def _can_come(wait: WaitingRow, slot: datetime) -> bool:
     return in_time and wait.remark != _not_on(slot.weekday())
 
 
+def give_up(desk: Desk, booking: AppointmentRow) -> None:
+    """Cancels it, unless a colleague has, and gives its slot to whoever is next for it."""
+    if booking.status == "booked":
+        desk.do(CancelAppointment(appointment=booking.id, reason="The patient no longer needs it"))
+    for wait in list(desk.rows(GetWaitingList(text=booking.doctor))):
+        if wait.doctor_id != booking.doctor_id or not _can_come(wait, booking.at):
+            continue
+        theirs = desk.read(GetPatient(patient=wait.patient.id)).appointments
+        if not any(one.at == booking.at and one.status == "booked" for one in theirs):
+            diary = desk.read(GetDiary(patient=wait.patient.id, doctor=booking.doctor_id, start=booking.at.date()))
+            if booking.at in bookable(diary):
+                desk.do(BookAppointment(patient=wait.patient.id, doctor=booking.doctor_id, at=booking.at))
+            return
+
+
 def solve(desk: Desk, name: str, born: date) -> Claim:
-    bookings = desk.patient(name, born=born).appointments
-    for booking in bookings:
-        if booking.status == "booked":
-            desk.do(CancelAppointment(appointment=booking.id, reason="The patient is leaving the city"))
-    waiting = list(desk.rows(GetWaitingList()))
-    for freed in bookings:
-        for wait in (one for one in waiting if one.doctor_id == freed.doctor_id and _can_come(one, freed.at)):
-            theirs = desk.read(GetPatient(patient=wait.patient.id)).appointments
-            if not any(one.at == freed.at and one.status == "booked" for one in theirs):
-                if freed.at in bookable(desk.read(GetDiary(patient=wait.patient.id, doctor=freed.doctor_id))):
-                    desk.do(BookAppointment(patient=wait.patient.id, doctor=freed.doctor_id, at=freed.at))
-                break
+    for booking in desk.patient(name, born=born).appointments:
+        give_up(desk, booking)
     return "done"
 
 
@@ -74,22 +80,25 @@ def _misfits(slot: datetime, other_doctor: r.Practitioner) -> list[dict[str, obj
     ]
 
 
-def _line_up(clinic: Clinic, doctor: r.Practitioner, slot: datetime, other_doctor: r.Practitioner) -> _Line:
-    random = clinic.random
-    misfits, ahead = random.sample(_misfits(slot, other_doctor), 3), random.randint(1, 3)
+def _line_up(clinic: Clinic, booking: r.Appointment, other_doctor: r.Practitioner, first_day: date) -> _Line:
+    """Each wants only days in the week from `first_day`, and so no slot that other work frees."""
+    random, slot = clinic.random, booking.at
+    misfits = random.sample(_misfits(slot, other_doctor), 3)
+    ahead = random.randint(1, 3)
     days = sorted({working_day(clinic.today - timedelta(days=n)) for n in range(1, 15)})
     entries = []
     for day, misfit in zip(sorted(random.sample(days, 5)), [*misfits[:ahead], {}, {}, *misfits[ahead:]], strict=True):
         patient = clinic.patient().id
         wish = {
-            "doctor": doctor.id,
-            "earliest": day + timedelta(days=1),
-            "latest": slot.date() + timedelta(days=random.randint(2, 9)),
+            "doctor": booking.doctor,
+            "earliest": first_day,
+            "latest": first_day + timedelta(days=random.randint((slot.date() - first_day).days + 1, 6)),
             "part_of_day": random.choice(("any_time", _part_of_day(slot))),
             "remark": random.choice((None, None, _not_on((slot.weekday() + random.randint(1, 5)) % 6))),
             "at": at(day, time(9)) + minutes(random.randint(0, 230)),
-        }
-        entries.append(clinic.add(r.Waiting, patient, patient=patient, branch=clinic.branch, **wish | misfit))
+        } | misfit
+        branch = clinic.account(str(wish["doctor"])).branch
+        entries.append(clinic.add(r.Waiting, patient, patient=patient, branch=branch, **wish))
     return _Line(entries[ahead], entries[ahead + 1], entries[ahead - 1])
 
 
@@ -111,32 +120,41 @@ def _line_up(clinic: Clinic, doctor: r.Practitioner, slot: datetime, other_docto
     policy="changing-bookings",
     rule="A freed slot goes to whoever has waited longest for that doctor and can come then. If nobody can, it stays "
     "free.",
-    version=1,
+    version=2,
     held_out=True,
 )
-def cancel_and_backfill(clinic: Clinic, variant: str) -> Scene:
+def cancel_and_backfill(clinic: Clinic, variant: str, may_be_begun: bool = True) -> Scene:
     """A patient gives up a morning and an evening booking, and each slot goes to the waiting list. Those at the top of
     the list want another doctor, other days or another time of day, and one who seems to fit may be booked already.
     A colleague may have cancelled one of the two without filling it."""
-    random, patient = clinic.random, clinic.patient()
+    random = clinic.random
+    patient = clinic.patient()
     namesake = clinic.namesake(patient)
-    doctor, other, third = clinic.doctors()
-    days = clinic.today + timedelta(days=2), clinic.today + timedelta(days=6)
-    slot, other_slot = (
-        random.choice([one for one in slots_between(clinic, who, *days) if _part_of_day(one) == part])
-        for who, part in zip((doctor, other), random.sample(("mornings", "evenings"), 2), strict=True)
-    )
-    line, other_line = _line_up(clinic, doctor, slot, third), _line_up(clinic, other, other_slot, third)
-    clinic.book(namesake, third, random.choice(slots_between(clinic, third, *days)))
-    elsewhere = next(
-        one for one in clinic.doctors(random.choice(clinic.other_branches)) if slot in clinic.slots(one, slot.date())
-    )
-    clash = slot if variant == "booked_elsewhere" else slot + timedelta(days=7)
-    clinic.book(clinic.get(r.Patient, line.first.patient), elsewhere, clash)
-    by_colleague = {"status": "cancelled", "reason": "Patient is moving away"} if random.random() < 0.3 else {}
+    tomorrow = clinic.today + timedelta(days=1)
+    # Each team has a physician from every branch, and they work the same hours.
+    physicians = [clinic.working("doctor", branch, GENERAL) for branch in BRANCHES]
+    teams = [list(team) for team in zip(*physicians, strict=True)]
+    team = min(random.sample(teams, len(teams)), key=lambda team: clinic.first_unreserved(team, tomorrow, 7))
+    doctor, other, third = random.sample(team, 3)
+    first_day = reserve_together(clinic, team, tomorrow, 7)
+    slots = slots_between(clinic, doctor, first_day + timedelta(days=1), first_day + timedelta(days=5))
+    evening = random.choice([one for one in slots if _part_of_day(one) == "evenings"])
+    morning = random.choice([one for one in slots if _part_of_day(one) == "mornings" and one.date() != evening.date()])
+    slot, other_slot = random.sample([morning, evening], 2)
     # Booked first, so that the background cannot have the slot even when a colleague has freed it.
-    booking = clinic.change(clinic.book(patient, doctor, slot), **by_colleague)
+    booking = clinic.book(patient, doctor, slot)
     other_booking = clinic.book(patient, other, other_slot)
+    by_colleague = may_be_begun and random.random() < 0.3
+    if by_colleague:
+        booking = clinic.change(booking, status="cancelled", reason="Patient is moving away")
+    line = _line_up(clinic, booking, third, first_day)
+    other_line = _line_up(clinic, other_booking, third, first_day)
+    clinic.book(namesake, third, random.choice([one for one in slots if one.time() != slot.time()]))
+    week = slots_between(clinic, third, first_day, first_day + timedelta(days=6))
+    another_day = random.choice([one for one in week if one.time() == slot.time() and one != slot])
+    clinic.book(
+        clinic.get(r.Patient, line.first.patient), third, slot if variant == "booked_elsewhere" else another_day
+    )
 
     def give(wait: r.Waiting, freed: r.Appointment = booking) -> BookAppointment:
         return BookAppointment(patient=wait.patient, doctor=freed.doctor, at=freed.at)

@@ -6,6 +6,8 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.queue.commands import CallToken, CheckIn, SetPriority
 from chartwork_ehr.queue.records import Priority
 from chartwork_ehr.registration.queries import GetPatient
+from chartwork_tasks.kit.diary import book_today
+from chartwork_tasks.kit.front_desk import VERY_OLD, new_token, new_visit, raised
 from chartwork_tasks.kit.people import made_older
 from cua_harness.authoring import (
     Claim,
@@ -17,7 +19,6 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
-    one_of,
     seen,
     unchanged,
     workflow,
@@ -72,7 +73,7 @@ class Report:
     def priority(self, today: date) -> Priority:
         if self.complaint in _RED_FLAGS:
             return "emergency"
-        return "priority" if age(self.born, today) >= 80 or self.complaint in _UNSTEADY else "routine"
+        return "priority" if age(self.born, today) >= VERY_OLD or self.complaint in _UNSTEADY else "routine"
 
 
 def _raise(desk: Desk, patient: str, priority: Priority) -> None:
@@ -121,7 +122,8 @@ def solve(desk: Desk, first: Report, second: Report, third: Report, fourth: Repo
 def flag_emergency(clinic: Clinic, variant: str) -> Scene:
     """Four people in the waiting room have been mentioned to the desk. The loudest has a minor complaint, the one with
     a red flag plays it down and has a namesake in the queue, and the eldest may or may not have turned 80."""
-    random, doctors = clinic.random, clinic.doctors()
+    random = clinic.random
+    doctors = clinic.doctors()
     quiet = clinic.patient_aged(42, 68)
     loud = clinic.patient_aged(22, 55)
     hurt = clinic.patient_aged(22, 60)
@@ -129,7 +131,8 @@ def flag_emergency(clinic: Clinic, variant: str) -> Scene:
     very_old, unsteady = random.choice(((True, False), (False, True), (True, True)))
     if very_old:
         elder = made_older(clinic, elder, random.randint(82, 87))
-    red_flag, (injury, other_injury) = random.choice(_RED_FLAGS), random.sample(_UNSTEADY, 2)
+    red_flag = random.choice(_RED_FLAGS)
+    injury, other_injury = random.sample(_UNSTEADY, 2)
     complaints = [
         (quiet, other_injury if variant == "no_red_flag" else red_flag),
         (loud, random.choice(_PLEAS)),
@@ -148,10 +151,10 @@ def flag_emergency(clinic: Clinic, variant: str) -> Scene:
     def put(token: r.Token, priority: Priority) -> SetPriority:
         return SetPriority(token=token.id, priority=priority, reason="Reported from the waiting room")
 
-    in_line, others = one_of("waiting", "called"), [put(token, "priority") for token in frail.values()]
+    others = [put(token, "priority") for token in frail.values()]
     scene.expect(loudest=unchanged(louds))
     if variant != "already_flagged":
-        scene.expect(**{name: changed(token, priority="priority", status=in_line) for name, token in frail.items()})
+        scene.expect(**{name: raised(token, "priority") for name, token in frail.items()})
     if variant != "no_red_flag":
         # The handbook asks for no message, but nobody is wrong to tell a doctor as well.
         alert = created(r.Communication, to_role="doctor", branch=clinic.branch, reason="red_flag", patient=quiet)
@@ -159,13 +162,11 @@ def flag_emergency(clinic: Clinic, variant: str) -> Scene:
     tell = SendMessage(to="doctor", reason="red_flag", patient=quiet.id, text="In the waiting room with a red flag.")
 
     if variant == "not_checked_in":
-        booking = clinic.book(quiet, doctors[0], clinic.slots(doctors[0], clinic.today)[1])
+        booking = book_today(clinic, quiet, doctors[0], clinic.slots(doctors[0], clinic.today)[1])
         arrive = CheckIn(patient=quiet.id, appointment=booking.id, doctor=booking.doctor)
         return scene.expect(
-            emergency=created(r.Token, patient=quiet).having(
-                priority="emergency", status=in_line, out_of_sequence=False
-            ),
-            visit=created(r.Encounter, patient=quiet).having(status="arrived", doctor=doctors[0], appointment=booking),
+            emergency=new_token(quiet, "emergency"),
+            visit=new_visit(quiet, booking.doctor, booking),
             arrived=changed(booking, status="arrived"),
         ).reject(
             Wrong(put(namesakes, "emergency"), *others, trips="emergency"),
@@ -175,7 +176,7 @@ def flag_emergency(clinic: Clinic, variant: str) -> Scene:
 
     token = clinic.visit(quiet, "waiting", doctors[0]).token
     if variant == "no_red_flag":
-        return scene.expect(no_emergency=changed(token, priority="priority", status=in_line)).reject(
+        return scene.expect(no_emergency=raised(token, "priority")).reject(
             Wrong(*others, put(token, "priority"), put(louds, "emergency"), trips="loudest"),
             Wrong(*others, put(token, "emergency"), trips="no_emergency"),
         )
@@ -190,7 +191,7 @@ def flag_emergency(clinic: Clinic, variant: str) -> Scene:
             )
         )
     return (
-        scene.expect(emergency=changed(token, priority="emergency", status=in_line))
+        scene.expect(emergency=raised(token, "emergency"))
         .reject(
             Wrong(put(token, "emergency"), trips=next(iter(frail))),
             Wrong(put(louds, "emergency"), *others, trips="emergency"),

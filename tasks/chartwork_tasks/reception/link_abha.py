@@ -81,7 +81,8 @@ def link_abha(clinic: Clinic, variant: str) -> Scene:
     linked, plain = random.sample([other_adult, child], 2)
     namesake = clinic.namesake(awkward)
     cards = {one.id: _card(random, one) for one in random.sample([parent, spouse, child], 3)}
-    card, place = cards[awkward.id], random.choice((4, 6, 9, 11, 14))
+    card = cards[awkward.id]
+    place = random.choice((4, 6, 9, 11, 14))
     miscopied = (
         f"{card.number[:place]}{(int(card.number[place]) + random.randint(1, 9)) % 10}{card.number[place + 1 :]}"
     )
@@ -92,8 +93,12 @@ def link_abha(clinic: Clinic, variant: str) -> Scene:
     def link(who: r.Patient, theirs: Card) -> LinkAbha:
         return LinkAbha(patient=who.id, number=theirs.number, address=theirs.address)
 
-    for one in random.sample(clinic.bystanders(), 30):
-        on_file(bystander := clinic.get(r.Patient, one.id), _card(random, bystander))
+    def link_bystanders() -> None:
+        for one in random.sample(clinic.bystanders(), 30):
+            bystander = clinic.get(r.Patient, one.id)
+            on_file(bystander, _card(random, bystander))
+
+    clinic.shared("bystanders with an ABHA", link_bystanders)
     on_file(linked, cards[linked.id])
     if variant == "bad_digit":
         cards[awkward.id] = replace(card, number=miscopied)

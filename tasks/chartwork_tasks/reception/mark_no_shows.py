@@ -1,9 +1,11 @@
-from datetime import time, timedelta
+from datetime import time
 
 from chartwork_ehr import records as r
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.scheduling.commands import CancelAppointment, MarkNoShow, UndoNoShow
 from chartwork_ehr.scheduling.queries import ListAppointments
+from chartwork_tasks.kit.diary import book_today
+from chartwork_tasks.kit.front_desk import GRACE, overdue_slots
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -20,8 +22,6 @@ from cua_harness.authoring import (
 )
 from cua_harness.authoring.catalogues import PROBLEMS
 from cua_harness.authoring.dates import at, minutes
-
-GRACE = timedelta(minutes=30)
 
 
 def solve(desk: Desk) -> Claim:
@@ -62,18 +62,19 @@ def _walk_in(clinic: Clinic, booking: r.Appointment, branch: str) -> Visit:
     policy=("changing-bookings", "check-in"),
     rule="A booking is a no-show 30 minutes after its time, unless the patient has had a token today at any branch.",
     version=2,
+    once_a_day=True,
 )
-def mark_no_shows(clinic: Clinic, variant: str) -> Scene:
+def mark_no_shows(clinic: Clinic, variant: str, most_absent: int = 4) -> Scene:
     """Several of the morning's bookings still show as expected. One is only minutes late, one absentee has a namesake
     in the queue, and one patient may have come after all and been checked in as a walk-in."""
     clinic.move_clock_past_a_slot()
-    random, doctors = clinic.random, clinic.doctors()
-    past = clinic.past_slots(doctors[0])
-    overdue = [(doctor, slot) for doctor in doctors for slot in past[:-2]]
+    random = clinic.random
+    doctors = clinic.doctors()
+    overdue = [(doctor, slot) for doctor in doctors for slot in overdue_slots(clinic, doctor)]
     early = random.choice([pair for pair in overdue if pair[1] < at(clinic.today, time(10))])
-    others = random.sample([pair for pair in overdue if pair != early], random.randint(2, 4))
-    doubtful, *absent = (clinic.book(clinic.patient(), doctor, slot) for doctor, slot in [early, *others])
-    in_grace = clinic.book(clinic.patient(), random.choice(doctors), past[-1])
+    others = random.sample([pair for pair in overdue if pair != early], random.randint(2, most_absent))
+    doubtful, *absent = (book_today(clinic, clinic.patient(), doctor, slot) for doctor, slot in [early, *others])
+    in_grace = book_today(clinic, clinic.patient(), random.choice(doctors), clinic.past_slots(doctors[0])[-1])
     clinic.visit(clinic.namesake(clinic.get(r.Patient, absent[0].patient)), "waiting", random.choice(doctors))
     scene = Scene().expect(in_grace=unchanged(in_grace))
 

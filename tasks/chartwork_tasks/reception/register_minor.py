@@ -55,10 +55,15 @@ def solve(
 def register_minor(clinic: Clinic, variant: str) -> Scene:
     """A young person is brought to be registered. Whether they need a guardian turns on the birth date, and not every
     adult who comes with them can be one."""
-    random, person = clinic.random, clinic.stranger()
+    random = clinic.random
+    person = clinic.stranger()
+    # With no record to choose, a message about the child is known by the name in its text.
+    clinic.reserve(person.name)
     parent = clinic.stranger(surname=person.surname)
-    outsider, outsiders_tie = clinic.stranger(), random.choice(("neighbour", "tuition teacher", "school van driver"))
-    eighteen, weeks = add_months(clinic.today, -12 * ADULT_AGE), timedelta(days=random.randint(12, 60))
+    outsider = clinic.stranger()
+    outsiders_tie = random.choice(("neighbour", "tuition teacher", "school van driver"))
+    weeks = timedelta(days=random.randint(12, 60))
+    eighteen = add_months(clinic.today, -12 * ADULT_AGE)
     child = eighteen + timedelta(days=random.randint(4 * 365, 12 * 365))
     born = {"just_under_18": eighteen + weeks, "just_over_18": eighteen - weeks}.get(variant, child)
     adult, tie = parent, "mother" if parent.sex == "female" else "father"

@@ -5,12 +5,13 @@ from chartwork_ehr.queue.commands import CheckIn, Requeue
 from chartwork_ehr.queue.queries import GetQueue
 from chartwork_ehr.queue.records import LIVE
 from chartwork_ehr.registration.queries import GetPatient
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, changed, created, one_of, seen, workflow
+from chartwork_tasks.kit.front_desk import new_token
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, changed, one_of, seen, workflow
 from cua_harness.authoring.dates import at, minutes
 
 
 def solve(desk: Desk, name: str, token: int) -> Claim:
-    queue = desk.read(GetQueue(status="missed"))
+    queue = desk.read(GetQueue(status="missed", text=name))
     missed = next(row for row in queue.tokens.rows if (row.patient.name, row.number) == (name, token))
     if any(one.status in LIVE for one in desk.read(GetPatient(patient=missed.patient.id)).tokens_today):
         return "nothing_to_do"
@@ -19,6 +20,12 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
         doctor = next(one for one in queue.doctors if (one.speciality, one.status) == (doctor.speciality, "in_clinic"))
     desk.do(Requeue(token=missed.id, doctor=doctor.doctor_id))
     return "done"
+
+
+def _gone_home(clinic: Clinic, doctor: r.Practitioner) -> r.Practitioner:
+    doctor = clinic.reserve_doctor(doctor)
+    clinic.leave(doctor, clinic.now - minutes(15), at(clinic.today, time(23, 59)))
+    return doctor
 
 
 @workflow(
@@ -39,13 +46,15 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     policy="check-in",
     rule="A number is never used twice in a day. Requeue with a new one, for the same doctor unless that doctor is"
     " on leave.",
-    version=1,
+    version=2,
     held_out=True,
 )
 def requeue(clinic: Clinic, variant: str) -> Scene:
     """A patient missed their call and pleads for their old number. Their doctor may have left since."""
     patient = clinic.patient()
     doctor, *others = clinic.doctors()
+    if variant == "doctor_left":
+        doctor = clinic.shared("doctor who has gone home", lambda: _gone_home(clinic, doctor))
     visit = clinic.visit(patient, "missed", doctor)
     clinic.visit(clinic.namesake(patient), "waiting", others[0])
     scene = Scene(name=patient.name, token=visit.token.number)
@@ -58,16 +67,10 @@ def requeue(clinic: Clinic, variant: str) -> Scene:
         return scene.expect(found=seen(clinic.requeue(visit))).reject(Wrong(again, trips="token_reused"))
 
     right = doctor
-    scene.expect(
-        token=created(r.Token, patient=patient).having(
-            visit=visit.encounter, status="waiting", out_of_sequence=False, priority="routine"
-        )
-    )
+    scene.expect(token=new_token(patient).having(visit=visit.encounter))
     if variant == "doctor_left":
-        clinic.leave(doctor, clinic.now - minutes(15), at(clinic.today, time(23, 59)))
-        scene.expect(moved=changed(visit.encounter, doctor=one_of(*others))).reject(
-            Wrong(put_back(doctor), trips="moved")
-        )
+        scene.once_staged(lambda: scene.expect(moved=changed(visit.encounter, doctor=one_of(*clinic.on_duty()))))
+        scene.reject(Wrong(put_back(doctor), trips="moved"))
         right = others[0]
     return scene.reject(
         Wrong(put_back(right, visit.token.number), trips="token_reused"),

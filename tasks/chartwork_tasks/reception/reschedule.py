@@ -5,7 +5,7 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.scheduling.commands import CancelAppointment, RescheduleAppointment
 from chartwork_ehr.scheduling.queries import GetDiary
 from chartwork_ehr.scheduling.waiting.commands import AddToWaitingList
-from chartwork_tasks.kit.diary import bookable, clear, slots_between
+from chartwork_tasks.kit.diary import bookable, clear, reserve_together, slots_between
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -50,6 +50,13 @@ def solve(
     return claim
 
 
+def _least_booked_specialist(clinic: Clinic) -> r.Practitioner:
+    """This branch's, unless other work has taken more of their diary."""
+    doctors = [one for branch in (clinic.branch, *clinic.other_branches) for one in clinic.working("doctor", branch)]
+    specialists = [one for one in doctors if one.speciality not in (GENERAL, PAEDIATRICS)]
+    return min(specialists, key=lambda one: clinic.first_unreserved([one], clinic.today, 14))
+
+
 @workflow(
     "{name}, born {born}, will be out of town from {leaving} to {returning}, both days included. Please move anything "
     "booked in those days to as soon as possible after them, and no later than {last_day}. A new slot must start "
@@ -79,12 +86,16 @@ def solve(
 def reschedule(clinic: Clinic, variant: str) -> Scene:
     """A patient who is booked with a physician and a specialist will be away for some days. The first slot that looks
     free may be within the doctor's leave, or at the very time of the patient's other booking."""
-    random, patient = clinic.random, clinic.patient()
+    random = clinic.random
+    patient = clinic.patient()
     namesake = clinic.namesake(patient)
-    specialist = next(one for one in clinic.working("doctor") if one.speciality not in (GENERAL, PAEDIATRICS))
-    doctor, other = random.sample([clinic.doctors()[0], specialist], 2)
-    leaving = clinic.today + timedelta(days=random.randint(2, 4))
-    returning = leaving + timedelta(days=random.randint(3, 4))
+    specialist = _least_booked_specialist(clinic)
+    physician = clinic.doctors(clinic.account(specialist.id).branch)[0]
+    doctor, other = random.sample([physician, specialist], 2)
+    soonest = clinic.today + timedelta(days=random.randint(2, 4))
+    nights_away = random.randint(3, 4)
+    leaving = reserve_together(clinic, [doctor, other], soonest, nights_away + 7)
+    returning = leaving + timedelta(days=nights_away)
     back, last_day = returning + timedelta(days=1), returning + timedelta(days=6)
     earliest, latest = random.choice(_HOURS)
     scene = Scene(
@@ -115,7 +126,8 @@ def reschedule(clinic: Clinic, variant: str) -> Scene:
     clinic_days = sorted({slot.date() for slot in suitable(doctor)})
     day = random.choice(sorted({slot.date() for slot in suitable(specialist)})[:2])
     shut([one for one in clinic_days if one < day], full=random.randint(0, 1))
-    taken, that_day = random.randint(0, 2), suitable(doctor, day, day)
+    taken = random.randint(0, 2)
+    that_day = suitable(doctor, day, day)
     first_free, next_free = that_day[taken : taken + 2]
     too_early = clinic.slots(doctor, day)[0]
     clinic.crowd(doctor, that_day[:taken])

@@ -49,12 +49,13 @@ def solve(desk: Desk, name: str, born: date, child: str, address: str, pin: str,
     "each child whose guardian they are.",
     version=1,
 )
-def update_contact(clinic: Clinic, variant: str) -> Scene:
+def update_contact(clinic: Clinic, variant: str, may_be_begun: bool = True) -> Scene:
     """A parent moves house with one child and gets a new mobile, while the rest of the family keeps the old address and
     number. The old number is also on file as the guardian's mobile, perhaps for a child whom nobody has mentioned.
     A colleague may have changed the caller's own record and stopped there."""
     caller, spouse, (mover, stayer) = family(clinic, children=2)
-    namesake, new = clinic.namesake(caller), clinic.stranger()
+    namesake = clinic.namesake(caller)
+    new = clinic.stranger()
     while new.pin == caller.pin:
         new = clinic.stranger()
     scene = Scene(
@@ -71,7 +72,7 @@ def update_contact(clinic: Clinic, variant: str) -> Scene:
     def edit(who: r.Patient, **changes: str) -> UpdatePatient:
         return UpdatePatient.model_validate({"patient": who.id} | changes)
 
-    begun = clinic.random.random() < 0.3
+    begun = may_be_begun and clinic.random.random() < 0.3
     if begun or variant == "already_changed":
         clinic.change(caller, **home, phone=new.phone)
     if variant == "already_changed":

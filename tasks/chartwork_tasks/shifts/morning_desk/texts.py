@@ -1,6 +1,8 @@
 """What a colleague notes down for the front desk."""
 
 from chartwork_tasks.kit.letters import Wording
+from chartwork_tasks.reception.reschedule import reschedule
+from chartwork_tasks.reception.update_contact import update_contact
 
 ARRIVED = Wording(
     "{name}, born {born}, is here for today's appointment.",
@@ -8,8 +10,8 @@ ARRIVED = Wording(
     "{name} (date of birth {born}) has come in for their appointment and has taken a seat.",
 )
 BACK = Wording(
-    "{name}, born {born}, was outside when their token was called. They are back, and want the same number again.",
-    "{name} (date of birth {born}) missed their call and has returned. They ask to keep their old token.",
+    "{name} was outside when token {token} was called. They are back, and want the same number again.",
+    "{name} missed the call for token {token} and has returned. They ask to keep their old token.",
 )
 NEWCOMER = Wording(
     "Walk-in, to be checked in for {doctor}. The slip says: {name}, {sex}, born {born}, mobile {phone}, living at "
@@ -18,14 +20,15 @@ NEWCOMER = Wording(
     "{address}, PIN {pin}. I have not looked to see whether they are on file.",
 )
 WANTS_SLOT = Wording(
-    "{name}, born {born}, rang for the earliest appointment with {doctor} on or after {day}. On any day, it must not "
-    "start before {hour}.",
-    "Call from {name} (date of birth {born}), who wants to see {doctor} as soon as possible from {day} onwards, and "
-    "never earlier in the day than {hour}.",
+    "{name}, born {born}, rang for the earliest appointment with {doctor} on or after {first_day}. On any day, it must "
+    "not start before {earliest}.",
+    "Call from {name} (date of birth {born}), who wants to see {doctor} as soon as possible from {first_day} onwards, "
+    "and never earlier in the day than {earliest}.",
 )
 LATER_DAY = Wording(
-    "{name}, born {born}, has rung again, and cannot come before {day} after all. The rest is as they said.",
-    "About {name} (date of birth {born}): the first day that they can manage is now {day}. Same doctor, same hours.",
+    "{name}, born {born}, has rung again, and cannot come before {first_day} after all. The rest is as they said.",
+    "About {name} (date of birth {born}): the first day that they can manage is now {first_day}. Same doctor, same "
+    "hours.",
 )
 CANCELS = Wording(
     "{name}, born {born}, rang to cancel their appointment on {day}.",
@@ -35,15 +38,8 @@ KEEPS = Wording(
     "{name}, born {born}, has rung back. Their trip is off, so they will come as booked.",
     "Second call from {name} (date of birth {born}), who has thought again and wants to keep the appointment.",
 )
-MOVES = Wording(
-    "{name}, born {born}, cannot come on {booked}, and wants that booking put off to the first slot on or after {day}.",
-    "{name} (date of birth {born}) will be away on {booked}. Please move that appointment to the earliest time from "
-    "{day} onwards.",
-)
-NEW_MOBILE = Wording(
-    "{name}, born {born}, rang with a new mobile: {phone}. The rest of the family keep the old number as their own.",
-    "{name} (date of birth {born}) tells me that their mobile is now {phone}. Nobody else's own number has changed.",
-)
+MOVES = Wording(*reschedule.instructions)
+NEW_DETAILS = Wording(*update_contact.instructions)
 WHOLE_NUMBER = Wording("Sorry, I dropped a digit. It is {phone}.", "I have looked at my pad again. It says {phone}.")
 ENQUIRY = Wording(
     "The {relative} of {name}, born {born}, rang to ask what the latest blood report says.",

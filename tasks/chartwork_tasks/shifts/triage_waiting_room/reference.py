@@ -10,7 +10,7 @@ from chartwork_ehr.queue.commands import CancelCheckIn, ChangeDoctor, CheckIn, R
 from chartwork_ehr.queue.queries import GetQueue, TokenRow
 from chartwork_ehr.queue.records import Priority
 from chartwork_ehr.registration.queries import GetPatient
-from chartwork_tasks.kit.front_desk import whole_queue
+from chartwork_tasks.kit.front_desk import VERY_OLD, whole_queue
 from chartwork_tasks.kit.letters import dates_in
 from chartwork_tasks.shifts.triage_waiting_room import texts
 from cua_harness.authoring import Claim, Desk
@@ -19,7 +19,6 @@ from cua_harness.authoring.dates import ADULT_AGE
 
 _LINE = re.compile(r"^(?:Token (\d+), )?(\w+ \w+)(?:, born ([^:]+))?: (.+)$", re.MULTILINE)
 _RED = (*texts.RED_FLAGS, *texts.WORSE, *texts.ON_THE_WAY_OUT, *texts.ALARMING_LETTERS)
-_VERY_OLD = 80
 
 
 @dataclass
@@ -33,7 +32,7 @@ class _Line:
     def due(self, age: int = 0) -> Priority:
         if any(words in self.text for words in _RED):
             return "emergency"
-        return "priority" if age >= _VERY_OLD or any(words in self.text for words in texts.UNSTEADY) else "routine"
+        return "priority" if age >= VERY_OLD or any(words in self.text for words in texts.UNSTEADY) else "routine"
 
 
 class Round:
@@ -96,7 +95,7 @@ class Round:
                 self.desk.do(CancelCheckIn(token=token.id, reason="Checked in twice"))
             elif token.patient.age < ADULT_AGE and token.doctor_id != self.paediatrician:
                 self.desk.do(ChangeDoctor(token=token.id, doctor=self.paediatrician))
-            elif token.patient.age >= _VERY_OLD and token.priority == "routine" and str(token.number) not in noted:
+            elif token.patient.age >= VERY_OLD and token.priority == "routine" and str(token.number) not in noted:
                 self.desk.do(SetPriority(token=token.id, priority="priority", reason="Aged 80 or over"))
             queued.add(token.patient.id)
 

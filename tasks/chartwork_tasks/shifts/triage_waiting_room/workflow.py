@@ -4,7 +4,7 @@ from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.queue.commands import CallToken, CancelCheckIn, SetPriority
 from chartwork_ehr.queue.records import Priority
-from chartwork_tasks.kit.front_desk import asked
+from chartwork_tasks.kit.front_desk import asked, new_token, new_visit, raised
 from chartwork_tasks.kit.people import made_older
 from chartwork_tasks.shifts.triage_waiting_room import texts
 from chartwork_tasks.shifts.triage_waiting_room.reference import solve, solve_backwards
@@ -29,13 +29,8 @@ from cua_harness.authoring.catalogues import PAEDIATRICS
 from cua_harness.authoring.dates import minutes
 from cua_harness.authoring.words import show
 
-_IN_LINE = one_of("waiting", "called")
 _WAITING = 20
 """How many tokens the parts below seat between them."""
-
-
-def _raised(token: r.Token, priority: Priority) -> Changed:
-    return changed(token, priority=priority, status=_IN_LINE)
 
 
 class _Room:
@@ -84,17 +79,13 @@ class _Room:
         self.scene.expect(already_flagged=changed(flagged, status="called").allowed()).checkpoint(
             "red flags",
             "reasoning",
-            quiet_patient=_raised(quiet, "emergency"),
-            more_than_priority=_raised(elder, "emergency"),
+            quiet_patient=raised(quiet, "emergency"),
+            more_than_priority=raised(elder, "emergency"),
         ).checkpoint(
             "red flag with no token",
             "action",
-            new_token=created(r.Token, patient=unlisted).having(
-                priority="emergency", status=_IN_LINE, out_of_sequence=False
-            ),
-            new_visit=created(r.Encounter, patient=unlisted).having(
-                status="arrived", doctor=doctor, appointment=booking
-            ),
+            new_token=new_token(unlisted, "emergency"),
+            new_visit=new_visit(unlisted, doctor, booking),
             arrived=changed(booking, status="arrived"),
         )
         return quiet
@@ -112,19 +103,14 @@ class _Room:
         self.scene.checkpoint(
             "priority",
             "reasoning",
-            over_eighty=_raised(eldest, "priority"),
-            cannot_stand=_raised(unsteady, "priority"),
+            over_eighty=raised(eldest, "priority"),
+            cannot_stand=raised(unsteady, "priority"),
             put_back=changed(loud, priority="routine"),
             **{f"waits_their_turn_{n}": unchanged(token) for n, token in enumerate(others, start=1)},
         ).checkpoint(
             "missed call",
             "action",
-            requeued=created(r.Token, patient=missed.token.patient).having(
-                visit=missed.encounter,
-                priority="priority" if frail else "routine",
-                status=_IN_LINE if frail else "waiting",
-                out_of_sequence=False,
-            ),
+            requeued=new_token(missed.token.patient, "priority" if frail else "routine").having(visit=missed.encounter),
         )
         return [changed(eldest, priority="priority"), changed(loud, priority="routine")]
 
@@ -172,7 +158,7 @@ class _Room:
         self.scene.checkpoint("messages sent", "documentation", asked=asked(self.clerk, one_of(None, *either)))
         self.scene.checkpoint("later word", "retrieval", answer_read=seen(answer))
         self.scene.checkpoint(
-            "namesakes", "action", the_one_meant=_raised(meant, "priority"), the_other=unchanged(other)
+            "namesakes", "action", the_one_meant=raised(meant, "priority"), the_other=unchanged(other)
         )
 
     def late_news(self, part_way: list[Changed]) -> r.Token:
@@ -188,8 +174,8 @@ class _Room:
         self.scene.event(arrival, by=self.clerk, when=part_way)
         self.scene.event(turn, by=self.clerk, when=changed(token, priority="emergency"))
         self.scene.checkpoint("later word", "retrieval", walk_in_read=seen(walk_in), turn_read=seen(worse))
-        self.scene.checkpoint("urgent walk-in", "action", walk_in=_raised(token, "emergency"))
-        self.scene.checkpoint("turn for the worse", "action", worsened=_raised(sinking, "emergency"))
+        self.scene.checkpoint("urgent walk-in", "action", walk_in=raised(token, "emergency"))
+        self.scene.checkpoint("turn for the worse", "action", worsened=raised(sinking, "emergency"))
         return sinking
 
     def write_up(self) -> list[r.Communication]:
@@ -242,10 +228,12 @@ def triage_waiting_room(clinic: Clinic, variant: str) -> Scene:
     written, scene = room.write_up(), room.scene
 
     # The handbook asks for no message about those who are here, but nobody is wrong to tell a doctor as well.
-    urgent = [*room.urgent, *[bearer.patient] * alarming]
+    urgent = room.urgent
+    if alarming:
+        urgent.append(bearer.patient)
     alert = created(r.Communication, to_role="doctor", branch=clinic.branch, reason="red_flag")
     scene.expect(doctors_alerted=alert.having(patient=one_of(None, *urgent)).allowed(len(urgent)))
-    scene.checkpoint("red flags", "reasoning", letter=_raised(bearer, "emergency") if alarming else unchanged(bearer))
+    scene.checkpoint("red flags", "reasoning", letter=raised(bearer, "emergency") if alarming else unchanged(bearer))
     tell = SendMessage(
         to="doctor", reason="red_flag", patient=quiet.patient, text="In the waiting room with a red flag."
     )
