@@ -3,6 +3,7 @@ from datetime import date, datetime
 from chartwork_ehr.listing import Listing, Page
 from chartwork_ehr.operations import View
 from chartwork_ehr.registration.banner import Brief, brief
+from chartwork_ehr.registration.records import Patient
 from chartwork_ehr.roles import Actor
 from chartwork_ehr.scheduling.records import PartOfDay, Waiting
 from chartwork_ehr.staff.directory import branch_name, staff_name
@@ -36,4 +37,11 @@ class GetWaitingList(Listing[Page[WaitingRow]]):
             }
             return WaitingRow.model_validate(dict(wait) | names | {"branch": branch_name(tx, wait.branch)})
 
-        return self.arrange(list(map(row, tx.find(Waiting, status="waiting"))))
+        waiting = tx.find(Waiting, status="waiting")
+
+        def read(most: int | None, skip: int) -> list[WaitingRow]:
+            shown = waiting[skip:][:most]
+            tx.preload(Patient, [wait.patient for wait in shown])
+            return list(map(row, shown))
+
+        return self.paged(len(waiting), read)
