@@ -30,14 +30,11 @@ def test_more_arrivals_than_the_physicians_have_slots_for() -> None:
 
 def test_only_its_own_line_waits_for_a_slot_that_an_item_frees() -> None:
     tasks = load_pack().select(["*.cancel_and_backfill"], "reception", "primary")
-    case = combined(tasks, 18).generate(0).case
-    holder = {key: name for name, item in case.items.items() for key in item.holds}
-    for name in case.items:
-        freed = case.checks[f"{name}.other_cancelled"].id
-        booking = next(one for one in case.rows[r.Appointment.kind] if one["id"] == freed)
-        waiting = [
-            one
-            for one in case.rows[r.Waiting.kind]
-            if one["doctor"] == booking["doctor"] and one["earliest"] <= booking["at"][:10] <= one["latest"]
-        ]
-        assert {holder.get(one["id"]) for one in waiting} == {name}
+    scenario = combined(tasks, 18).generate(0)
+    with scenario.database() as database, database.transaction() as tx:
+        for name, item in scenario.case.items.items():
+            freed = tx.get(r.Appointment, scenario.case.checks[f"{name}.other_cancelled"].id)
+            waiting = tx.find(r.Waiting, doctor=freed.doctor)
+            in_time = {one.id for one in waiting if one.earliest <= freed.at.date() <= one.latest}
+            assert in_time
+            assert in_time <= set(item.holds)
