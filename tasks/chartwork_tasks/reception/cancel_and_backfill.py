@@ -44,13 +44,15 @@ def give_up(desk: Desk, booking: AppointmentRow) -> None:
     """Cancels it, unless a colleague has, and gives its slot to whoever is next for it."""
     if booking.status == "booked":
         desk.do(CancelAppointment(appointment=booking.id, reason="The patient no longer needs it"))
-    for wait in list(desk.rows(GetWaitingList(text=booking.doctor))):
+    listed = desk.read(GetWaitingList())
+    waiting = listed.rows if listed.pages == 1 else list(desk.rows(GetWaitingList(text=booking.doctor)))
+    start = None if booking.at.date() < desk.today + timedelta(days=7) else booking.at.date()
+    for wait in waiting:
         if wait.doctor_id != booking.doctor_id or not _can_come(wait, booking.at):
             continue
         theirs = desk.read(GetPatient(patient=wait.patient.id)).appointments
         if not any(one.at == booking.at and one.status == "booked" for one in theirs):
-            diary = desk.read(GetDiary(patient=wait.patient.id, doctor=booking.doctor_id, start=booking.at.date()))
-            if booking.at in bookable(diary):
+            if booking.at in bookable(desk.read(GetDiary(patient=wait.patient.id, doctor=wait.doctor_id, start=start))):
                 desk.do(BookAppointment(patient=wait.patient.id, doctor=booking.doctor_id, at=booking.at))
             return
 
