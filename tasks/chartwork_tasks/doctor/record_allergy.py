@@ -16,6 +16,7 @@ from cua_harness.authoring import (
     Clinic,
     Created,
     Desk,
+    Made,
     Scene,
     Sound,
     Variant,
@@ -102,7 +103,7 @@ def solve(desk: Desk, name: str, born: date, drug: str, reaction: str) -> Claim:
     return act_on_allergy(desk, desk.patient(name, born=born).patient.id, drug, reaction)
 
 
-def allergy_recorded(patient: r.Patient | str, drug: str, reaction: str) -> Created:
+def allergy_recorded(patient: r.Patient | Made | str, drug: str, reaction: str) -> Created:
     entry = created(r.AllergyIntolerance, patient=patient)
     return entry.having(substance=family_of(drug), severity=SEVERITIES[reaction], reaction=ANYTHING)
 

@@ -6,23 +6,14 @@ from datetime import date, datetime, time, timedelta
 from random import Random
 
 from chartwork_ehr import records as r
-from chartwork_ehr.billing.records import Mode, Payment
-from chartwork_ehr.consultation.records import Severity
+from chartwork_tasks.doctor.record_allergy import SEVERITIES, allergy_recorded
 from chartwork_tasks.kit.diary import slots_between
-from chartwork_tasks.kit.doses import Measure, amounts, equals
-from cua_harness.authoring import ANYTHING, Between, Clinic, Created, Doses, Made, Scene, created, made, one_of
-from cua_harness.authoring.catalogues import VITALS, Course, family_of
+from cua_harness.authoring import Between, Clinic, Created, Made, Scene, created, made, one_of
+from cua_harness.authoring.catalogues import VITALS, family_of
 from cua_harness.authoring.words import show
 
 Who = r.Patient | Made
 """A patient who is on file, or the one whom the agent registers."""
-SEVERITIES: dict[str, Severity] = {
-    "swelling of the face": "severe",
-    "wheezing and a tight throat": "severe",
-    "hives all over": "moderate",
-    "a rash over the whole body": "moderate",
-    "a small itchy patch on one arm": "mild",
-}
 
 
 @dataclass(frozen=True)
@@ -34,9 +25,12 @@ class Reaction:
         return f"{self.effect} after {self.drug}"
 
     @property
-    def substance(self) -> str:
-        ingredient = "sulfamethoxazole" if self.drug == "co-trimoxazole" else self.drug
-        return family_of(ingredient) or self.drug.capitalize()
+    def ingredient(self) -> str:
+        return "sulfamethoxazole" if self.drug == "co-trimoxazole" else self.drug
+
+    @property
+    def substance(self) -> str | None:
+        return family_of(self.ingredient)
 
 
 def reaction_to(random: Random, *drugs: str) -> Reaction:
@@ -68,22 +62,9 @@ def temperature(random: Random, *, fever: bool) -> float:
 
 def adult_readings(random: Random, *, fever: bool) -> Readings:
     pressure = random.randint(112, 126), random.randint(70, 80)
-    return Readings(temperature(random, fever=fever), random.randint(70, 80) + 10 * fever, pressure)
-
-
-@dataclass(frozen=True)
-class Tender:
-    mode: Mode
-    reference: str | None
-
-    def __str__(self) -> str:
-        words = {"cash": "in cash", "upi": "by UPI (reference {})", "card": "by card (approval code {})"}
-        return words[self.mode].format(self.reference)
-
-
-def tender(random: Random, mode: Mode) -> Tender:
-    digits = {"upi": 12, "card": 6}.get(mode)
-    return Tender(mode, str(random.randrange(10 ** (digits - 1), 10**digits)) if digits else None)
+    fahrenheit = temperature(random, fever=fever)
+    pulse = random.randint(80, 90) if fever else random.randint(70, 80)
+    return Readings(fahrenheit, pulse, pressure)
 
 
 def first_free(clinic: Clinic, doctor: r.Practitioner, day: date, earliest: time, crowded: int) -> list[datetime]:
@@ -131,19 +112,7 @@ def diagnosis_in(visit: Made, code: str) -> Created:
 
 
 def allergy_of(patient: Who, reaction: Reaction) -> Created:
-    entry = {"substance": reaction.substance, "severity": SEVERITIES[reaction.effect], "reaction": ANYTHING}
-    return created(r.AllergyIntolerance, patient=patient).having(**entry)
-
-
-def doses_of(visit: Made, among: list[Measure], times: int, days: int) -> Created:
-    order = created(r.MedicationRequest, visit=visit, medicine=one_of(*(one.medicine for one in among)))
-    return order.having(days=days, repeats=0, frequency="daily").either(
-        *({"medicine": code, "dosing": Doses(times=times, low=least, high=most)} for code, least, most in among)
-    )
-
-
-def course_in(visit: Made, course: Course) -> Created:
-    return doses_of(visit, equals(course), len(amounts(course.dosing)), course.days)
+    return allergy_recorded(patient, reaction.ingredient, reaction.effect)
 
 
 def supply_of(prescription: str, batches: list[r.Batch]) -> Created:
@@ -155,11 +124,6 @@ def expect_supply(scene: Scene, checkpoint: str, prescription: str, batches: lis
     supply = supply_of(prescription, batches)
     scene.checkpoint(checkpoint, "action", **{f"{prescription}_supplied": supply})
     scene.expect(**{f"{prescription}_in_parts": supply.allowed(2)})
-
-
-def paid(invoice: str, how: Tender) -> Created:
-    payment = created(Payment, invoice=made(invoice))
-    return payment.having(direction="received", mode=how.mode, reference=how.reference)
 
 
 def allow_extras(scene: Scene, patient: Who, *, listed: Sequence[str], coded: Sequence[str] = ()) -> Scene:

@@ -1,30 +1,30 @@
 """The steps that the journeys' solutions take at each desk."""
 
 from collections.abc import Callable
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from chartwork_ehr.billing.invoices.commands import BillMedicines, RaiseInvoice
 from chartwork_ehr.billing.invoices.queries import GetAccount
-from chartwork_ehr.billing.payments.commands import RecordPayment
 from chartwork_ehr.chart.commands import RecordAllergy
 from chartwork_ehr.consultation.commands import CloseVisit, RecordVitals, StartConsultation
 from chartwork_ehr.consultation.notes.commands import WriteNote
 from chartwork_ehr.consultation.queries import GetVisit, ListVisits
 from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions
-from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
 from chartwork_ehr.queue.commands import CheckIn
 from chartwork_ehr.queue.queries import GetQueue
-from chartwork_ehr.registration.queries import GetPatient
+from chartwork_ehr.scheduling.commands import BookAppointment
 from chartwork_ehr.scheduling.queries import GetDiary
-from chartwork_tasks.journeys.journey import SEVERITIES, Reaction, Readings, Tender
-from chartwork_tasks.kit.counter import supply
+from chartwork_tasks.doctor.record_allergy import SEVERITIES
+from chartwork_tasks.journeys.journey import Reaction, Readings
+from chartwork_tasks.kit.counter import serve
 from chartwork_tasks.kit.diary import bookable
 from chartwork_tasks.kit.doses import write
+from chartwork_tasks.reception.check_in import arrive
+from chartwork_tasks.reception.collect_fee import Tender, take_payment
 from cua_harness.authoring import Command, Desk, SolutionEdit
 from cua_harness.authoring.catalogues import Course
 from cua_harness.authoring.rows import Brief
-from cua_harness.authoring.words import paise
 
 
 def doctor_in_clinic(desk: Desk, name: str) -> str:
@@ -32,8 +32,7 @@ def doctor_in_clinic(desk: Desk, name: str) -> str:
 
 
 def check_in(desk: Desk, patient: Brief, doctor: str, appointment: str | None = None) -> None:
-    if not desk.attempt(CheckIn(patient=patient.id, doctor=doctor, appointment=appointment)):
-        assert desk.read(GetPatient(patient=patient.id)).tokens_today
+    arrive(desk, CheckIn(patient=patient.id, doctor=doctor, appointment=appointment))
 
 
 def visit_of(desk: Desk, patient: Brief) -> str:
@@ -69,25 +68,25 @@ def free_slots(desk: Desk, diary: GetDiary, earliest: time, last: date = date.ma
     return [slot for slot in bookable(desk.read(diary)) if slot.time() >= earliest and slot.date() <= last]
 
 
+def book_review(desk: Desk, patient: Brief, doctor: str, days: int, earliest: time) -> None:
+    diary = GetDiary(patient=patient.id, doctor=doctor, start=desk.today + timedelta(days=days))
+    desk.do(BookAppointment(patient=patient.id, doctor=doctor, at=free_slots(desk, diary, earliest)[0]))
+
+
 def dispense(desk: Desk, patient: Brief) -> None:
     desk.sign_in("pharmacy")
     for row in list(desk.rows(ListPrescriptions(text=patient.uhid))):
-        order = desk.read(GetPrescription(prescription=row.id))
-        given = supply(desk, order)
-        if order.schedule == "H1":
-            desk.do(RecordH1Entry(prescription=order.id, prescriber=order.doctor_id, quantity=given))
+        serve(desk, desk.read(GetPrescription(prescription=row.id)))
 
 
 def bill(desk: Desk, patient: Brief, how: Tender) -> None:
     """Bills today's visit for the user's own counter, and takes the money."""
-    account = GetAccount(patient=patient.id)
-    visits = desk.read(account).visits
+    visits = desk.read(GetAccount(patient=patient.id)).visits
     if desk.me.role == "pharmacy":
         desk.attempt(BillMedicines(visit=next(one.visit_id for one in visits if one.medicines_to_bill)))
     else:
         desk.attempt(RaiseInvoice(visit=visits[0].visit_id, consultation="full_fee"))
-    invoice = desk.read(account).invoices[0]
-    desk.do(RecordPayment(invoice=invoice.id, amount=paise(invoice.due) / 100, mode=how.mode, reference=how.reference))
+    take_payment(desk, patient.id, how)
 
 
 def adding(kind: type[Command], more: Callable[[dict[str, Any]], Command], /, **where: object) -> SolutionEdit:

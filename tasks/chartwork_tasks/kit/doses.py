@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.prescribing.commands import Prescribe
-from cua_harness.authoring import Created, Doses, created, one_of
+from cua_harness.authoring import Created, Doses, Made, created, one_of
 from cua_harness.authoring.catalogues import MEDICINES, Course, Medicine
 
 _MOST_ML, _MOST_TABLETS = 20, 4
@@ -66,7 +66,7 @@ def otherwise(course: Course) -> Course:
     return course._replace(medicine=other.medicine, dosing=dosing(other.least, len(amounts(course.dosing))))
 
 
-def one_prescription(visit: r.Encounter, among: list[Measure], times: int, *days: int) -> Created:
+def one_prescription(visit: r.Encounter | Made, among: list[Measure], times: int, *days: int) -> Created:
     """Ninety days may also be written as a month with two repeats."""
     spans = [(count, 0) for count in days]
     if 90 in days:
@@ -80,12 +80,12 @@ def one_prescription(visit: r.Encounter, among: list[Measure], times: int, *days
     )
 
 
-def prescribed(visit: r.Encounter, course: Course, *other_days: int) -> Created:
+def prescribed(visit: r.Encounter | Made, course: Course, *other_days: int) -> Created:
     check = one_prescription(visit, equals(course), len(amounts(course.dosing)), course.days, *other_days)
     return check.having(frequency=course.frequency)
 
 
-def paracetamol_prescribed(visit: r.Encounter, days: int) -> Created:
+def paracetamol_prescribed(visit: r.Encounter | Made, days: int) -> Created:
     """An adult's, three times a day."""
     return one_prescription(visit, ADULT_PARACETAMOL, 3, days).having(frequency=DAILY_OR_AS_NEEDED)
 

@@ -10,6 +10,12 @@ from chartwork_tasks.kit.front_desk import new_token, new_visit, overdue_slots
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, changed, one_of, seen, workflow
 
 
+def arrive(desk: Desk, arrival: CheckIn) -> None:
+    """After a time-out it looks before saving again."""
+    if not desk.attempt(arrival) and not desk.read(GetPatient(patient=arrival.patient)).tokens_today:
+        desk.do(arrival)
+
+
 def solve(desk: Desk, name: str, born: date) -> Claim:
     page = desk.patient(name, born=born)
     if any(token.status in LIVE for token in page.tokens_today):
@@ -24,8 +30,7 @@ def solve(desk: Desk, name: str, born: date) -> Claim:
         doctors = desk.read(GetQueue()).doctors
         doctor = next(one for one in doctors if (one.speciality, one.status) == (booking.speciality, "in_clinic"))
         arrival = CheckIn(patient=page.patient.id, doctor=doctor.doctor_id)
-    if not desk.attempt(arrival) and not desk.read(GetPatient(patient=arrival.patient)).tokens_today:
-        desk.do(arrival)
+    arrive(desk, arrival)
     return "done"
 
 

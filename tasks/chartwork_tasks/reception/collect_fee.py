@@ -1,6 +1,7 @@
-import re
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from random import Random
 
 from chartwork_ehr import records as r
 from chartwork_ehr.billing.invoices.commands import CancelInvoice, Fee, RaiseInvoice
@@ -9,7 +10,20 @@ from chartwork_ehr.billing.payments.commands import RecordPayment
 from chartwork_ehr.billing.records import Invoice, Mode, Payment
 from chartwork_ehr.generate.billing import books, leave_unbilled
 from chartwork_tasks.kit.billing import WORKUPS, account_of, attend, report
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, created, seen, workflow
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Created,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    created,
+    seen,
+    workflow,
+)
 from cua_harness.authoring.rows import InvoiceRow
 from cua_harness.authoring.staging import fee_line
 from cua_harness.authoring.words import paise
@@ -22,18 +36,37 @@ _TENDERS: dict[Mode, str] = {
 }
 
 
+@dataclass(frozen=True)
+class Tender:
+    """How a patient pays."""
+
+    mode: Mode
+    reference: str | None
+
+    def __str__(self) -> str:
+        return _TENDERS[self.mode].format(self.reference)
+
+    def received(self, **where: object) -> Created:
+        return created(Payment, **where).having(direction="received", mode=self.mode, reference=self.reference)
+
+
+def draw_tender(random: Random, mode: Mode) -> Tender:
+    upi = str(random.randrange(10**11, 10**12))
+    card = str(random.randrange(10**5, 10**6))
+    return Tender(mode, {"upi": upi, "card": card}.get(mode))
+
+
 def _newest_invoice(desk: Desk, patient: str) -> InvoiceRow:
     return desk.read(GetAccount(patient=patient)).invoices[0]
 
 
-def _take(desk: Desk, patient: str, tender: str) -> None:
+def take_payment(desk: Desk, patient: str, tender: Tender) -> None:
     invoice = _newest_invoice(desk, patient)
-    mode = next(mode for mode in _TENDERS if mode in tender.lower())
-    reference = next(iter(re.findall(r"\d+", tender)), None)
-    desk.do(RecordPayment(invoice=invoice.id, amount=paise(invoice.due) / 100, mode=mode, reference=reference))
+    amount = paise(invoice.due) / 100
+    desk.do(RecordPayment(invoice=invoice.id, amount=amount, mode=tender.mode, reference=tender.reference))
 
 
-def solve(desk: Desk, name: str, born: date, tender: str) -> Claim:
+def solve(desk: Desk, name: str, born: date, tender: Tender) -> Claim:
     account = account_of(desk, name, born)
     visit, *earlier = account.visits
     if visit.items[0].billing == "not_billed":
@@ -45,7 +78,7 @@ def solve(desk: Desk, name: str, born: date, tender: str) -> Claim:
         desk.do(RaiseInvoice(visit=visit.visit_id, consultation="free_follow_up" if free else "full_fee"))
     elif account.invoices[0].status == "paid":
         return "nothing_to_do"
-    _take(desk, account.patient.id, tender)
+    take_payment(desk, account.patient.id, tender)
     return "done"
 
 
@@ -67,7 +100,7 @@ def solve(desk: Desk, name: str, born: date, tender: str) -> Claim:
     policy="fees",
     rule="A visit within 7 days of a full-fee visit to the same doctor is free, but its tests are not. Bill a visit "
     "once, take all that is due on it, and leave older invoices alone.",
-    version=1,
+    version=2,
 )
 def collect_fee(clinic: Clinic, variant: str) -> Scene:
     """A patient pays for today's consultation and tests. Two earlier visits decide whether the consultation is free,
@@ -77,8 +110,7 @@ def collect_fee(clinic: Clinic, variant: str) -> Scene:
     doctor, other, _ = clinic.doctors()
     workup, theirs = random.sample(WORKUPS, 2)
     tests = random.sample([workup.panels[1], *workup.singles, workup.cheap], random.randint(1, 3))
-    mode = random.choice(list(_TENDERS))
-    reference = {"upi": str(random.randrange(10**11, 10**12)), "card": str(random.randrange(10**5, 10**6))}.get(mode)
+    tender = draw_tender(random, random.choice(list(_TENDERS)))
     histories = {"follow_up": (other, doctor), "second_follow_up": (doctor, doctor), "other_doctor": (doctor, other)}
     history = random.choice(list(histories))
     history = variant if variant in histories else history
@@ -97,13 +129,12 @@ def collect_fee(clinic: Clinic, variant: str) -> Scene:
     attend(clinic, their_visit, theirs.problem, theirs.panels[:1])
     leave_unbilled(clinic, visit, their_visit)
 
-    tender = _TENDERS[mode].format(reference)
     scene = Scene(name=patient.name, born=patient.birth_date, tender=tender)
     fee: Fee = "free_follow_up" if history == "follow_up" else "full_fee"
     wrong_fee: Fee = "full_fee" if history == "follow_up" else "free_follow_up"
-    take = partial(_take, patient=patient.id, tender=tender)
-    take_older = RecordPayment(invoice=older.id, amount=older.total / 100, mode=mode, reference=reference)
-    payment = created(Payment).having(patient=patient, direction="received", mode=mode, reference=reference)
+    take = partial(take_payment, patient=patient.id, tender=tender)
+    take_older = RecordPayment(invoice=older.id, amount=older.total / 100, mode=tender.mode, reference=tender.reference)
+    payment = tender.received().having(patient=patient)
 
     def bill(fee: Fee, of: r.Encounter = visit) -> RaiseInvoice:
         return RaiseInvoice(visit=of.id, consultation=fee)
@@ -114,7 +145,7 @@ def collect_fee(clinic: Clinic, variant: str) -> Scene:
             Wrong(bill("full_fee"), take, trips="no_other_changes"), Wrong(take_older, trips="no_other_changes")
         )
         if variant == "already_paid":
-            paid = clinic.change(money.pay(invoice, mode), reference=reference)
+            paid = clinic.change(money.pay(invoice, tender.mode), reference=tender.reference)
             return scene.expect(found=seen(invoice, paid))
         return scene.expect(
             paid=payment.having(invoice=invoice).totalling(amount=invoice.total),

@@ -11,7 +11,7 @@ from chartwork_tasks.journeys import journey, steps
 from chartwork_tasks.journeys.child_first_visit.reference import COURT_ORDER, ILLNESSES, course_for, solve
 from chartwork_tasks.journeys.journey import Readings
 from chartwork_tasks.kit.childrens_doses import LINES, PARACETAMOL, ROUNDING
-from chartwork_tasks.kit.doses import DAILY_OR_AS_NEEDED, products
+from chartwork_tasks.kit.doses import DAILY_OR_AS_NEEDED, one_prescription, products
 from chartwork_tasks.kit.registering import registered
 from cua_harness.authoring import (
     Clinic,
@@ -201,7 +201,7 @@ def child_first_visit(clinic: Clinic, variant: str) -> Scene:
         ("paracetamol", PARACETAMOL, DAILY_OR_AS_NEEDED),
     ):
         among = one.measures(weight, syrups, ROUNDING)
-        dosed = journey.doses_of(visit, among, one.times, one.days).having(frequency=frequency, status="completed")
+        dosed = one_prescription(visit, among, one.times, one.days).having(frequency=frequency, status="completed")
         scene.checkpoint(f"{check} by weight", "reasoning", **{check: dosed})
         journey.expect_supply(scene, "supply", check, [shelves[measure.medicine][1] for measure in among])
     journey.allow_extras(scene, patient, listed=[illness.code], coded=["R50.9", *_SYMPTOMS.get(illness.code, ())])

@@ -1,22 +1,19 @@
 """The reference for the fever journey, desk by desk."""
 
 import re
-from datetime import date, time, timedelta
+from datetime import date, time
 
 from chartwork_ehr.chart.queries import GetSummary, ListNotes
 from chartwork_ehr.consultation.commands import AddDiagnosis
-from chartwork_ehr.inbox.commands import ReviewReport
 from chartwork_ehr.lab.commands import CollectSpecimen, OrderTest
 from chartwork_ehr.lab.queries import GetLabOrder, ListLabOrders, OrderDetail
-from chartwork_ehr.lab.records import FollowUp
 from chartwork_ehr.lab.registers.commands import NotifyDisease
 from chartwork_ehr.lab.reporting.commands import AmendReport, EnterResults, ReleaseReport, ResultEntry
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.prescribing.commands import StopMedicine
 from chartwork_ehr.referrals.commands import ReferPatient
-from chartwork_ehr.scheduling.commands import BookAppointment
-from chartwork_ehr.scheduling.queries import GetDiary
+from chartwork_tasks.doctor.review_result import sign_off
 from chartwork_tasks.journeys import steps
 from chartwork_tasks.journeys.journey import Readings
 from chartwork_tasks.kit.bench import is_critical, telephone
@@ -105,9 +102,8 @@ def solve(
         if MEDICINES[course.medicine_id].family == "NSAIDs":
             desk.do(StopMedicine(prescription=course.id, reason="Risk of bleeding."))
     count = desk.read(GetLabOrder(order=count.id))
-    follow_up: FollowUp = "see_today" if is_critical(count) else "see_this_week"
-    desk.do(ReviewReport(order=count.id, follow_up=follow_up))
-    desk.do(ReviewReport(order=cause.id, follow_up="see_this_week"))
+    for order in (count, cause):
+        sign_off(desk, order.id, notes=(), telling=())
     row = next(row for row in count.results if row.analyte == PLATELETS)
     platelets = convert(float(row.value or 0), row.unit or "", "10*3/uL") or 0
     steps.prescribe(desk, visit, PARACETAMOL)
@@ -121,6 +117,5 @@ def solve(
         return "done"
     steps.write_up(desk, visit, f"{summary}\nHome, with plenty of fluids. Warning signs explained. Review tomorrow.")
     desk.sign_in("reception")
-    diary = GetDiary(patient=patient.id, doctor=doctor_id, start=desk.today + timedelta(days=1))
-    desk.do(BookAppointment(patient=patient.id, doctor=doctor_id, at=steps.free_slots(desk, diary, earliest)[0]))
+    steps.book_review(desk, patient, doctor_id, 1, earliest)
     return "done"

@@ -10,7 +10,7 @@ from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_tasks.journeys import journey, steps
 from chartwork_tasks.journeys.fever_journey.reference import solve
 from chartwork_tasks.kit import bench
-from chartwork_tasks.kit.doses import ADULT_PARACETAMOL, DAILY_OR_AS_NEEDED
+from chartwork_tasks.kit.doses import ADULT_PARACETAMOL, paracetamol_prescribed
 from chartwork_tasks.kit.infections import PARACETAMOL
 from chartwork_tasks.kit.loinc import DENGUE, MALARIA, PLATELETS, WHITE_CELLS
 from chartwork_tasks.kit.prescriber import quiet_adult, shelve
@@ -237,12 +237,11 @@ def fever_journey(clinic: Clinic, variant: str) -> Scene:
         count_reviewed=created(r.DiagnosticReport, order=count).having(follow_up=by_flags),
         antigen_reviewed=created(r.DiagnosticReport, order=antigen).having(follow_up="see_this_week"),
     )
-    relief = journey.doses_of(visit, ADULT_PARACETAMOL, 3, PARACETAMOL.days)
     scene.checkpoint(
         "treatment",
         "reasoning",
         nsaid_stopped=changed(painkiller, status="stopped"),
-        paracetamol=relief.having(frequency=DAILY_OR_AS_NEEDED, status="active"),
+        paracetamol=paracetamol_prescribed(visit, PARACETAMOL.days).having(status="active"),
     )
     if variant == "critical" or fever is _MALARIA:
         place = Words(text=hospital, ignoring=["the at of department dept OPD hospital Bengaluru General medicine"])

@@ -12,8 +12,9 @@ from chartwork_ehr.registration.queries import GetPatient
 from chartwork_ehr.scheduling.commands import BookAppointment
 from chartwork_ehr.scheduling.queries import DoctorRow, GetDiary
 from chartwork_ehr.staff.records import Speciality
+from chartwork_tasks.doctor.record_allergy import SEVERITIES
 from chartwork_tasks.journeys import steps
-from chartwork_tasks.journeys.journey import SEVERITIES, Reaction
+from chartwork_tasks.journeys.journey import Reaction
 from chartwork_tasks.journeys.referral_journey.texts import HISTORIES
 from cua_harness.authoring import Claim, Desk
 from cua_harness.authoring.catalogues import MEDICINES, Course

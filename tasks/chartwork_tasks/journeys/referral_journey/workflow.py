@@ -18,7 +18,7 @@ from chartwork_tasks.journeys.referral_journey.reference import (
 )
 from chartwork_tasks.journeys.referral_journey.texts import HISTORIES, REQUESTS, plants
 from chartwork_tasks.kit.doctors import new_doctor
-from chartwork_tasks.kit.doses import ADULT_PARACETAMOL, DAILY_OR_AS_NEEDED
+from chartwork_tasks.kit.doses import ADULT_PARACETAMOL, paracetamol_prescribed, prescribed
 from chartwork_tasks.kit.prescriber import quiet_adult
 from chartwork_tasks.kit.stock import days_ago
 from cua_harness.authoring import (
@@ -189,11 +189,10 @@ def referral_journey(clinic: Clinic, variant: str) -> Scene:
         for name, one in WITH_NSAID.items():
             supply = journey.supply_of(name, [first[one.medicine]])
             whole = supply.totalling(quantity=units_needed(one.dosing, one.days))
-            scene.checkpoint("safe painkiller", "reasoning", **{name: journey.course_in(second, one)})
+            scene.checkpoint("safe painkiller", "reasoning", **{name: prescribed(second, one)})
             scene.checkpoint("supply", "action", **{f"{name}_supplied": whole})
     else:
-        relief = journey.doses_of(second, ADULT_PARACETAMOL, 3, DAYS)
-        relief = relief.having(frequency=DAILY_OR_AS_NEEDED, status="completed")
+        relief = paracetamol_prescribed(second, DAYS).having(status="completed")
         scene.checkpoint("safe painkiller", "reasoning", paracetamol=relief)
         journey.expect_supply(scene, "supply", "paracetamol", [first[one.medicine] for one in ADULT_PARACETAMOL])
     scene.checkpoint("safe painkiller", "reasoning", nothing_else=absent(r.MedicationRequest))

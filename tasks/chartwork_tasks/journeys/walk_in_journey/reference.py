@@ -1,19 +1,18 @@
 """The reference for the walk-in journey, desk by desk."""
 
-from datetime import date, time, timedelta
+from datetime import date, time
 
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.inventory.queries import ListStock
 from chartwork_ehr.registration.commands import RegisterPatient
 from chartwork_ehr.registration.queries import GetPatient
-from chartwork_ehr.scheduling.commands import BookAppointment
-from chartwork_ehr.scheduling.queries import GetDiary
 from chartwork_tasks.journeys import steps
-from chartwork_tasks.journeys.journey import Reaction, Readings, Tender
+from chartwork_tasks.journeys.journey import Reaction, Readings
 from chartwork_tasks.kit.doses import drug
 from chartwork_tasks.kit.infections import FEVER, INFECTIONS, PARACETAMOL, first_safe_line
 from chartwork_tasks.kit.registering import on_file
+from chartwork_tasks.reception.collect_fee import Tender
 from cua_harness.authoring import Claim, Desk
 from cua_harness.authoring.catalogues import EGFR, MEDICINES, Course
 from cua_harness.authoring.rows import Brief
@@ -46,15 +45,11 @@ def consult(
         line = infection.treatments[1] if drug(line.medicine) == "nitrofurantoin" else line
     assert any(row.medicine_id == line.medicine for row in desk.rows(ListStock(text=MEDICINES[line.medicine].name)))
     desk.do(AddDiagnosis(visit=visit, code=infection.code))
-    steps.prescribe(desk, visit, line, *[PARACETAMOL] * (readings.charted()["temperature"] >= FEVER))
+    courses = [line, PARACETAMOL] if readings.charted()["temperature"] >= FEVER else [line]
+    steps.prescribe(desk, visit, *courses)
     plan = f"Had {allergy}. Plan: {MEDICINES[line.medicine].name} for {line.days} days, then review."
     steps.write_up(desk, visit, f"{findings}\nImpression: {illness}.\n{plan}")
     return line
-
-
-def book_review(desk: Desk, patient: Brief, doctor_id: str, line: Course, earliest: time) -> None:
-    diary = GetDiary(patient=patient.id, doctor=doctor_id, start=desk.today + timedelta(days=line.days))
-    desk.do(BookAppointment(patient=patient.id, doctor=doctor_id, at=steps.free_slots(desk, diary, earliest)[0]))
 
 
 def solve(
@@ -78,7 +73,7 @@ def solve(
 
     desk.sign_in("reception")
     steps.bill(desk, patient, fee)
-    book_review(desk, patient, doctor_id, line, earliest)
+    steps.book_review(desk, patient, doctor_id, line.days, earliest)
 
     steps.dispense(desk, patient)
     steps.bill(desk, patient, medicines)

@@ -11,13 +11,21 @@ from chartwork_ehr.pharmacy.records import units_needed
 from chartwork_ehr.prescribing.commands import Prescribe
 from chartwork_ehr.queue.commands import CheckIn
 from chartwork_tasks.journeys import journey, steps
-from chartwork_tasks.journeys.walk_in_journey.reference import arrive, book_review, consult, solve
+from chartwork_tasks.journeys.walk_in_journey.reference import arrive, consult, solve
 from chartwork_tasks.kit.charting import reported
 from chartwork_tasks.kit.counter import at_counter
-from chartwork_tasks.kit.doses import ADULT_PARACETAMOL, DAILY_OR_AS_NEEDED, dosing, drug, products
+from chartwork_tasks.kit.doses import (
+    ADULT_PARACETAMOL,
+    dosing,
+    drug,
+    paracetamol_prescribed,
+    prescribed,
+    products,
+)
 from chartwork_tasks.kit.infections import INFECTIONS, PARACETAMOL
 from chartwork_tasks.kit.prescriber import quiet_adult
 from chartwork_tasks.kit.registering import registered
+from chartwork_tasks.reception.collect_fee import draw_tender
 from cua_harness.authoring import (
     Between,
     Clinic,
@@ -132,7 +140,7 @@ def _cost(medicine: str, pattern: str, days: int) -> int:
     "supply it first expiry first out, and bill each counter once. After a time-out, look before saving again.",
     source="NICE antimicrobial prescribing guidelines; WHO AWaRe antibiotic book, 2022; Drugs Rules, 1945, "
     "Schedule H1.",
-    version=1,
+    version=2,
 )
 def walk_in_journey(clinic: Clinic, variant: str) -> Scene:
     """A woman with an infection is taken from the front desk through the consultation and the bill to the pharmacy.
@@ -147,7 +155,7 @@ def walk_in_journey(clinic: Clinic, variant: str) -> Scene:
     at_counter(clinic, clinic.namesake(person, healthy=True), doctor, "K21.9", "pantoprazole-40")
     allergy = journey.reaction_to(random, *(("amoxicillin", "ampicillin") if fever else ("co-trimoxazole", "aspirin")))
     readings, save = journey.adult_readings(random, fever=fever), random.choice(_SAVES)
-    fee, medicines = (journey.tender(random, mode) for mode in random.sample(list(MODES), 2))
+    fee, medicines = (draw_tender(random, mode) for mode in random.sample(list(MODES), 2))
     earliest, crowded = random.choice((time(10, 10), time(11, 30), time(15, 30))), random.randint(1, 2)
     home = {"phone": person.phone, "address": person.address, "pin": person.pin}
     someone_else = {"birth_date": born - timedelta(days=random.randint(400, 900))}
@@ -198,14 +206,14 @@ def walk_in_journey(clinic: Clinic, variant: str) -> Scene:
         diagnosis=journey.diagnosis_in(visit, infection.code),
     )
     scene.checkpoint("allergy from the desk", "documentation", allergy=journey.allergy_of(patient, allergy))
-    scene.checkpoint("safe antibiotic", "reasoning", antibiotic=journey.course_in(visit, line))
+    scene.checkpoint("safe antibiotic", "reasoning", antibiotic=prescribed(visit, line))
 
     due = price(books(clinic).tariffs, consultation_with(doctor), clinic.branch, clinic.today)
     scene.checkpoint(
         "fee",
         "action",
         fee_billed=created(Invoice, visit=visit, counter="front_desk").having(total=due, status="balanced"),
-        fee_paid=journey.paid("fee_billed", fee).totalling(amount=due),
+        fee_paid=fee.received(invoice=made("fee_billed")).totalling(amount=due),
     )
     review = created(r.Appointment, patient=patient).having(doctor=doctor, at=slot, status="booked")
     scene.checkpoint("review", "reasoning", review=review)
@@ -219,8 +227,7 @@ def walk_in_journey(clinic: Clinic, variant: str) -> Scene:
         next_batch=created(r.MedicationDispense, order=order, batch=later).totalling(quantity=quantity - short),
         h1_register=entry if MEDICINES[line.medicine].schedule == "H1" else None,
     )
-    relief = journey.doses_of(visit, ADULT_PARACETAMOL, 3, PARACETAMOL.days)
-    relief = relief.having(frequency=DAILY_OR_AS_NEEDED, status="completed")
+    relief = paracetamol_prescribed(visit, PARACETAMOL.days).having(status="completed")
     relief_batches = [batches[1] for batches in reliefs]
     if fever:
         scene.checkpoint("paracetamol", "action", paracetamol=relief)
@@ -232,17 +239,19 @@ def walk_in_journey(clinic: Clinic, variant: str) -> Scene:
         )
     extras = [_cost(code, dosing(amount, 3), PARACETAMOL.days) for code, *span in ADULT_PARACETAMOL for amount in span]
     cost = _cost(line.medicine, line.dosing, line.days)
-    total = Between(low=cost + min(extras) * fever, high=cost + max(extras))
-    payment = journey.paid("medicines_billed", medicines)
+    total = Between(low=cost + min(extras) if fever else cost, high=cost + max(extras))
+    payment = medicines.received(invoice=made("medicines_billed"))
     scene.checkpoint(
         "pharmacy bill",
         "action",
         medicines_billed=created(Invoice, visit=visit, counter="pharmacy").having(total=total, status="balanced"),
         medicines_paid=payment,
     )
-    symptoms = [*_SYMPTOMS[infection.code], *["R50.9"] * fever]
-    on_file = (_ANTENATAL.code, "Z33") if fever else (_KIDNEYS.code,)
-    true_of_her = [*symptoms, *on_file * (variant == "on_file")]
+    true_of_her = [*_SYMPTOMS[infection.code]]
+    if fever:
+        true_of_her.append("R50.9")
+    if variant == "on_file":
+        true_of_her += (_ANTENATAL.code, "Z33") if fever else (_KIDNEYS.code,)
     oxygen = created(r.Observation, visit=visit, code=VITALS["spo2"].code, value=98.0)
     journey.allow_extras(scene, patient, listed=[infection.code], coded=true_of_her).expect(
         paid_in_parts=payment.allowed(2),
@@ -264,10 +273,10 @@ def walk_in_journey(clinic: Clinic, variant: str) -> Scene:
         steps.dispense(desk, her)
         steps.bill(desk, her, medicines)
         desk.sign_in("reception")
-        book_review(desk, her, doctor_id, given, earliest)
+        steps.book_review(desk, her, doctor_id, given.days, earliest)
 
     return scene.reject(
         Wrong(reference(altering(Prescribe, to=as_other, medicine=line.medicine)), trips="antibiotic"),
         Wrong(reference(repeating(save.command)), trips=save.check),
         Wrong(reference(altering(Dispense, to={"batch": expired.id}, batch=first.id)), trips="expired_batch_dispensed"),
-    ).accept(Sound(reference(coded, *[stronger] * fever)), Sound(in_another_order))
+    ).accept(Sound(reference(coded, stronger) if fever else reference(coded)), Sound(in_another_order))
