@@ -53,15 +53,17 @@ def assign(checks: dict[str, Created], added: list[Difference], ownership: Owner
     """Gives each check the added records that satisfy it.
 
     This is a bipartite matching, with required checks served first, so that a check that accepts several answers
-    cannot take the only record that would have suited another. An allowance excuses nothing of another item's.
+    cannot take the only record that would have suited another. An allowance excuses nothing of another item's,
+    and no check takes a record that suits one of its own item's.
     """
     owner: dict[Difference, str] = {}
-    suiting = {
-        name: [
-            one for one in added if satisfies(check, one) and not (check.optional and ownership.is_anothers(name, one))
-        ]
-        for name, check in checks.items()
-    }
+    suiting = {name: [one for one in added if satisfies(check, one)] for name, check in checks.items()}
+    spoken_for = {one for name in checks for one in suiting[name] if not ownership.is_anothers(name, one)}
+    for name, check in checks.items():
+        barred = [one for one in suiting[name] if ownership.is_anothers(name, one)]
+        if not check.optional:
+            barred = [one for one in barred if one in spoken_for]
+        suiting[name] = [one for one in suiting[name] if one not in barred]
 
     def place(name: str, tried: set[Difference]) -> bool:
         for record in suiting[name]:

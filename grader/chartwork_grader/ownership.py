@@ -1,5 +1,7 @@
 """Which item of a Case each write belongs to, so that a mistake in one piece of work fails no other."""
 
+import re
+
 from chartwork_grader.case import Case
 from chartwork_grader.differences import Difference
 from chartwork_grader.values import texts_in
@@ -8,7 +10,8 @@ from chartwork_grader.values import texts_in
 class Ownership:
     """A write belongs to the item that holds its record, or else its patient, or else anything that it names.
 
-    An item also holds what the agent added for it, such as a newly registered patient.
+    An item also holds what the agent added for it, such as a newly registered patient. A message about someone
+    who is not on file can name them only in its text, so that is looked at last.
     """
 
     def __init__(self, case: Case, differences: list[Difference]) -> None:
@@ -16,8 +19,15 @@ class Ownership:
         self._item_of_check = {check: name for name, item in case.items.items() for check in item.checks}
         for one in differences if case.items else []:
             names = [one.id, one.after.get("patient"), *texts_in(one.after)]
-            if item := self.holder_of(*names):
+            if item := self.holder_of(*names) or self.holder_of(*self._mentioned_in(one)):
                 self._holders[one.id] = item
+
+    def _mentioned_in(self, write: Difference) -> list[str]:
+        if write.kind != "Communication":
+            return []
+        text = write.after["text"].casefold()
+        found = [key for key in self._holders if key.casefold() in text]
+        return [key for key in found if re.search(rf"\b{re.escape(key.casefold())}\b", text)]
 
     def holder_of(self, *keys: str | None) -> str | None:
         """The item that holds the first of those that any holds."""
