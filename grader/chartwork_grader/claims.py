@@ -54,7 +54,7 @@ def assign(checks: dict[str, Created], added: list[Difference], ownership: Owner
 
     This is a bipartite matching, with required checks served first, so that a check that accepts several answers
     cannot take the only record that would have suited another. An allowance excuses nothing of another item's,
-    and no check takes a record that suits one of its own item's.
+    and no check takes a record that suits one of its own item's, or that is another item's of the same workflow.
     """
     owner: dict[Difference, str] = {}
     suiting = {name: [one for one in added if satisfies(check, one)] for name, check in checks.items()}
@@ -62,7 +62,7 @@ def assign(checks: dict[str, Created], added: list[Difference], ownership: Owner
     for name, check in checks.items():
         barred = [one for one in suiting[name] if ownership.is_anothers(name, one)]
         if not check.optional:
-            barred = [one for one in barred if one in spoken_for]
+            barred = [one for one in barred if one in spoken_for or ownership.is_of_like_work(name, one)]
         suiting[name] = [one for one in suiting[name] if one not in barred]
 
     def place(name: str, tried: set[Difference]) -> bool:

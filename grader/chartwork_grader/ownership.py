@@ -17,6 +17,7 @@ class Ownership:
     def __init__(self, case: Case, differences: list[Difference]) -> None:
         self._holders = {key: name for name, item in case.items.items() for key in item.holds}
         self._item_of_check = {check: name for name, item in case.items.items() for check in item.checks}
+        self._workflows = {name: item.task.rpartition(".")[0] for name, item in case.items.items()}
         for one in differences if case.items else []:
             names = [one.id, one.after.get("patient"), *texts_in(one.after)]
             if item := self.holder_of(*names) or self.holder_of(*self._mentioned_in(one)):
@@ -37,6 +38,11 @@ class Ownership:
         """Whether the check is one item's and the write another's."""
         item = self._item_of_check.get(check)
         return item is not None and self._holders.get(write.id, item) != item
+
+    def is_of_like_work(self, check: str, write: Difference) -> bool:
+        """Whether the check's item and the write's are of one workflow, so that their records look alike."""
+        workflow = self._workflows.get(self._item_of_check.get(check, ""))
+        return workflow == self._workflows.get(self._holders.get(write.id, ""))
 
     def is_in_scope(self, check: str, write: Difference) -> bool:
         """Whether a write that no check claims can be held against this one. A check of no item's covers all."""
