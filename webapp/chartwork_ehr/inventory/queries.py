@@ -13,7 +13,7 @@ from chartwork_ehr.listing import Listing, Page
 from chartwork_ehr.operations import Query, Ref, View
 from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.pharmacy.records import Batch, MedicationDispense, QuarantineCause, Recall, StockMove
-from chartwork_ehr.pharmacy.stock import BatchRow, batch_rows, in_stock, on_hand
+from chartwork_ehr.pharmacy.stock import BatchRow, batch_rows, in_stock, on_hand, on_hand_by_batch
 from chartwork_ehr.registration.banner import Brief, brief
 from chartwork_ehr.roles import Actor, Role
 from chartwork_ehr.staff.directory import branch_name, staff_name
@@ -173,17 +173,24 @@ class RecallRow(View, frozen=True):
     held_by: list[Holding]
 
 
-def recall_row(tx: Transaction, recall: Recall) -> RecallRow:
-    return RecallRow(
-        **recall.model_dump(include={"id", "number", "reason", "status"}),
-        recorded=recall.at.date(),
-        by=staff_name(tx, recall.author),
-        medicine=MEDICINES[recall.medicine].name,
-        held_by=[
-            Holding(batch_id=one.id, branch=branch_name(tx, one.branch), in_stock=on_hand(tx, one), status=one.status)
-            for one in tx.find(Batch, medicine=recall.medicine, number=recall.number)
-        ],
-    )
+def recall_rows(tx: Transaction, recalls: list[Recall]) -> list[RecallRow]:
+    batches = tx.find(Batch, number=[recall.number for recall in recalls])
+    counts = on_hand_by_batch(tx, batches)
+    holdings: dict[tuple[str, str], list[Holding]] = defaultdict(list)
+    for one in batches:
+        where = branch_name(tx, one.branch)
+        holding = Holding(batch_id=one.id, branch=where, in_stock=counts.get(one.id, 0), status=one.status)
+        holdings[one.medicine, one.number].append(holding)
+    return [
+        RecallRow(
+            **recall.model_dump(include={"id", "number", "reason", "status"}),
+            recorded=recall.at.date(),
+            by=staff_name(tx, recall.author),
+            medicine=MEDICINES[recall.medicine].name,
+            held_by=holdings[recall.medicine, recall.number],
+        )
+        for recall in recalls
+    ]
 
 
 class ListRecalls(Listing[Page[RecallRow]]):
@@ -192,4 +199,4 @@ class ListRecalls(Listing[Page[RecallRow]]):
     roles = ("pharmacy",)
 
     def run(self, tx: Transaction, actor: Actor) -> Page[RecallRow]:
-        return self.newest_first(tx, Recall, lambda recalls: [recall_row(tx, one) for one in recalls])
+        return self.newest_first(tx, Recall, lambda recalls: recall_rows(tx, recalls))

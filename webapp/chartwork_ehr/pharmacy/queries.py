@@ -1,3 +1,4 @@
+from collections import Counter
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -33,19 +34,20 @@ class PrescriptionLine(View, frozen=True):
     status: Supply
 
 
-def _status(tx: Transaction, order: MedicationRequest) -> str:
+def _status(order: MedicationRequest, given: int) -> str:
     if order.status != "active":
         return {"completed": "dispensed", "on-hold": "on_hold"}.get(order.status, order.status)
-    given = supplied(tx, order)
     return "to_dispense" if not given else "part_dispensed" if given % order.quantity else "repeats_left"
 
 
-def prescription_line(tx: Transaction, order: MedicationRequest) -> PrescriptionLine:
+def _line(order: MedicationRequest, given: int) -> dict[str, object]:
     medicine = MEDICINES[order.medicine]
     what = {"medicine": medicine.name, "medicine_id": medicine.code, "liquid": bool(medicine.millilitres)}
-    return PrescriptionLine.model_validate(
-        dict(order) | what | {"status": _status(tx, order), "repeats": order.repeats or None}
-    )
+    return vars(order) | what | {"status": _status(order, given), "repeats": order.repeats or None}
+
+
+def prescription_line(tx: Transaction, order: MedicationRequest) -> PrescriptionLine:
+    return PrescriptionLine.model_validate(_line(order, supplied(tx, order) if order.status == "active" else 0))
 
 
 class PrescriptionRow(PrescriptionLine, frozen=True):
@@ -59,14 +61,14 @@ class PrescriptionRow(PrescriptionLine, frozen=True):
 def _rows(tx: Transaction, orders: list[MedicationRequest]) -> list[PrescriptionRow]:
     tx.preload(Patient, [order.patient for order in orders])
     tokens = {one.visit: one.number for one in tx.find(Token, during(Token, tx.today), visit=[o.visit for o in orders])}
+    given = Counter[str]()
+    for supply in tx.find(MedicationDispense, order=[order.id for order in orders if order.status == "active"]):
+        given[supply.order] += supply.quantity
     return [
-        PrescriptionRow(
-            **dict(prescription_line(tx, order)),
-            token=tokens.get(order.visit),
-            prescribed=order.at,
-            patient=brief(tx, order.patient),
-            doctor=staff_name(tx, order.doctor),
-            doctor_id=order.doctor,
+        PrescriptionRow.model_validate(
+            _line(order, given[order.id])
+            | {"token": tokens.get(order.visit), "prescribed": order.at, "patient": brief(tx, order.patient)}
+            | {"doctor": staff_name(tx, order.doctor), "doctor_id": order.doctor}
         )
         for order in orders
     ]

@@ -37,8 +37,14 @@ def in_stock(tx: Transaction, **equal: str) -> list[tuple[Batch, int]]:
     return sorted(held, key=lambda pair: (pair[0].number, pair[0].branch))
 
 
+def on_hand_by_batch(tx: Transaction, batches: list[Batch]) -> dict[str, int]:
+    """By id, for those of the batches that have stock."""
+    wanted = stock_levels.c.on_hand > 0, stock_levels.c.batch.in_([batch.id for batch in batches])
+    return {row.batch: row.on_hand for row in tx.connection.execute(select(stock_levels).where(*wanted))}
+
+
 def on_hand(tx: Transaction, batch: Batch) -> int:
-    return sum(held for _, held in in_stock(tx, id=batch.id))
+    return on_hand_by_batch(tx, [batch]).get(batch.id, 0)
 
 
 def require_stock(tx: Transaction, batch: Batch, quantity: int) -> None:

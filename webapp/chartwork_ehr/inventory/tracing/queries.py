@@ -2,7 +2,7 @@ from datetime import date, datetime
 from typing import Annotated
 
 from chartwork_ehr.fields import Id
-from chartwork_ehr.inventory.queries import RecallRow, recall_row
+from chartwork_ehr.inventory.queries import RecallRow, recall_rows
 from chartwork_ehr.inventory.records import ContactAdvice, ContactOutcome, PatientContact
 from chartwork_ehr.listing import Listing, Page
 from chartwork_ehr.operations import Ref, View
@@ -68,7 +68,7 @@ class TraceRecall(Listing[RecallTrace]):
     recall: Annotated[Id, Ref(Recall)]
 
     def run(self, tx: Transaction, actor: Actor) -> RecallTrace:
-        recall = recall_row(tx, tx.get(Recall, self.recall))
+        (recall,) = recall_rows(tx, [tx.get(Recall, self.recall)])
         moves = tx.find(StockMove, batch=[one.batch_id for one in recall.held_by], cause="supply")
         supplies = tx.find(MedicationDispense, id=[move.source for move in moves])
         return RecallTrace(recall=recall, supplies=self.arrange([_traced(tx, one) for one in reversed(supplies)]))
