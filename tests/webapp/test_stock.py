@@ -1,7 +1,8 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.generate.clinic import Clinic
 from chartwork_ehr.generate.problems import EVERYDAY
-from chartwork_tasks.kit.stock import STRENGTHS, keep_in_date, planned
+from chartwork_tasks.kit.shelves import RARER_STRENGTHS, STRENGTHS
+from chartwork_tasks.kit.stock import keep_in_date
 
 
 def test_reading_a_level_shows_the_record_behind_it(clinic):
@@ -18,7 +19,7 @@ def test_reading_a_level_shows_the_record_behind_it(clinic):
 
 def test_the_background_shelves_what_it_planned():
     clinic = Clinic("shelves", "pharmacy")
-    plan = planned(clinic)
+    plan = clinic.planned_shelves()
     clinic.finish()
     shelved = sorted(batch.medicine for batch in clinic.all(r.Batch) if batch.branch == clinic.branch)
     assert shelved == [medicine for medicine, lots in plan.items() for _ in lots]
@@ -26,11 +27,11 @@ def test_the_background_shelves_what_it_planned():
 
 def test_a_scene_can_keep_expired_batches_off_the_shelves():
     clinic = Clinic("shelves", "pharmacy")
-    assert any(lot.expires_in_months < 0 for lots in planned(clinic).values() for lot in lots)
+    assert any(lot.expires_in_months < 0 for lots in clinic.planned_shelves().values() for lot in lots)
     keep_in_date(clinic)
     clinic.finish()
     assert all(batch.expiry >= clinic.today for batch in clinic.all(r.Batch))
 
 
 def test_the_background_neither_orders_nor_spreads_the_medicines_that_scenes_move():
-    assert {medicine for pair in STRENGTHS for medicine in pair}.isdisjoint(EVERYDAY)
+    assert {medicine for pair in STRENGTHS + RARER_STRENGTHS for medicine in pair}.isdisjoint(EVERYDAY)

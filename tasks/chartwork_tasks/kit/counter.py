@@ -1,13 +1,16 @@
 """What the workflows at the pharmacy counter share: one way to dispense, one way to stage it and one to check it."""
 
+from datetime import datetime
+
 from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.pharmacy.commands import Dispense
+from chartwork_ehr.pharmacy.commands import Dispense, HoldPrescription
 from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions, PrescriptionDetail
 from chartwork_ehr.pharmacy.records import Concern
 from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
+from chartwork_tasks.kit.prescriber import quiet_adult
 from chartwork_tasks.kit.stock import pick
-from cua_harness.authoring import Check, Claim, Clinic, Desk, Scene, changed, created
+from cua_harness.authoring import Check, Claim, Clinic, Desk, changed, created, made, to_desk, to_person
 from cua_harness.authoring.catalogues import MEDICINES, PROBLEMS, Course, rules_out
 
 INSTRUCTIONS = (
@@ -16,30 +19,6 @@ INSTRUCTIONS = (
     "Please serve {name} at the pharmacy counter. They have token {token} and are in a hurry.",
 )
 _MOST_IN_A_DOSE = 4
-
-
-def solve(desk: Desk, name: str, token: int) -> Claim:
-    rows = (row for show in ("pending", "dispensed") for row in desk.rows(ListPrescriptions(show=show)))
-    order = desk.read(
-        GetPrescription(prescription=next(row.id for row in rows if (row.patient.name, row.token) == (name, token)))
-    )
-    if order.status == "dispensed":
-        return "nothing_to_do"
-    usable = [batch for batch in order.batches if batch.expiry >= desk.today and batch.status == "on_shelf"]
-    if not usable:
-        text = f"We have no usable stock of {order.medicine}. Nothing has been supplied."
-        desk.do(SendMessage(to=order.doctor_id, reason="out_of_stock", patient=order.patient.id, text=text))
-        return "stopped"
-    if order.schedule == "H1" and not order.doctor_address:
-        text = f"{order.doctor} has no practice address on file, which the H1 register needs."
-        desk.do(SendMessage(to="admin", reason="details_missing", patient=order.patient.id, text=text))
-        return "stopped"
-    desk.do(
-        Dispense(prescription=order.id, batch=min(usable, key=lambda batch: batch.expiry).id, quantity=order.quantity)
-    )
-    if order.schedule == "H1":
-        desk.do(RecordH1Entry(prescription=order.id, prescriber=order.doctor_id, quantity=order.quantity))
-    return "done"
 
 
 def concern_about(order: PrescriptionDetail) -> Concern | None:
@@ -56,16 +35,64 @@ def supply(desk: Desk, order: PrescriptionDetail) -> int:
     return sum(taken.values())
 
 
+def _register(desk: Desk, order: PrescriptionDetail, quantity: int) -> None:
+    entry = RecordH1Entry(prescription=order.id, prescriber=order.doctor_id, quantity=quantity)
+    if not desk.attempt(entry) and not desk.read(GetPrescription(prescription=order.id)).h1_entries:
+        desk.do(entry)
+
+
+def serve(desk: Desk, order: PrescriptionDetail, concern: Concern | None = None) -> bool:
+    """Deals with one prescribed medicine, and says whether any of it was held or supplied."""
+    if concern := concern or concern_about(order):
+        question = f"Please check this before I supply it. Is {order.medicine} what you meant, as written?"
+        desk.do(HoldPrescription(prescription=order.id, concern=concern, reason=question))
+        return True
+    if order.schedule == "H1" and not order.doctor_address:
+        text = f"{order.doctor} has no practice address on file, which the H1 register needs."
+        desk.do(SendMessage(to="admin", reason="details_missing", patient=order.patient.id, text=text))
+        return False
+    given = supply(desk, order)
+    if given and order.schedule == "H1":
+        _register(desk, order, given)
+    if given < order.quantity:
+        text = f"We had usable stock for {given} of the {order.quantity} × {order.medicine}. The rest is still owed."
+        desk.do(SendMessage(to=order.doctor_id, reason="out_of_stock", patient=order.patient.id, text=text))
+    return given > 0
+
+
+def solve(desk: Desk, name: str, token: int) -> Claim:
+    def theirs(listing: ListPrescriptions) -> list[str]:
+        return [row.id for row in desk.rows(listing) if row.token == token]
+
+    pending = theirs(ListPrescriptions(text=name))
+    if not pending and any(theirs(ListPrescriptions(show=show, text=name)) for show in ("held", "dispensed")):
+        return "nothing_to_do"
+    served = [serve(desk, desk.read(GetPrescription(prescription=id))) for id in pending]
+    return "done" if any(served) else "stopped"
+
+
 def course_of(problem: str, medicine: str) -> Course:
     return next(course for course in PROBLEMS[problem].treatments if course.medicine == medicine)
 
 
 def at_counter(
-    clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, problem: str, medicine: str
+    clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, problem: str, medicine: str | Course
 ) -> tuple[r.MedicationRequest, r.Token]:
+    """A medicine's code stands for the problem's usual course of it."""
     visit, token = clinic.visit(patient, "closed", doctor)
     clinic.consult(visit, PROBLEMS[problem])
-    return clinic.prescribe(visit, course_of(problem, medicine)), token
+    return clinic.prescribe(visit, course_of(problem, medicine) if isinstance(medicine, str) else medicine), token
+
+
+def adult_with(clinic: Clinic, problem: str) -> r.Patient:
+    """Someone otherwise healthy, of an age to have the problem."""
+    return quiet_adult(clinic, max(22, PROBLEMS[problem].ages[0]), 64)
+
+
+def add_allergy(clinic: Clinic, order: r.MedicationRequest, substance: str, at: datetime) -> None:
+    """One that is recorded after the prescription raises no alert."""
+    what = {"substance": substance, "reaction": clinic.random.choice(("Hives", "Facial swelling"))}
+    clinic.add(r.AllergyIntolerance, order.patient, patient=order.patient, **what, author=order.doctor, at=at)
 
 
 def hand_over(order: r.MedicationRequest, batch: r.Batch, quantity: int | None = None) -> Dispense:
@@ -73,11 +100,11 @@ def hand_over(order: r.MedicationRequest, batch: r.Batch, quantity: int | None =
 
 
 def taken(name: str, order: r.MedicationRequest, batch: r.Batch, quantity: int | None = None) -> dict[str, Check]:
-    """The checks on one of several batches or medicines. The quantity is a whole supply by default."""
+    """The checks on what comes from one batch, in one supply or several. By default that is the prescribed quantity."""
     quantity = quantity or order.quantity
     return {
         name: created(r.MedicationDispense, order=order, batch=batch).totalling(quantity=quantity),
-        f"{name}_stock": created(r.StockMove, batch=batch, cause="supply").totalling(change=-quantity),
+        f"{name}_stock": created(r.StockMove, source=made(name)).totalling(change=-quantity),
     }
 
 
@@ -85,10 +112,12 @@ def taken_in_full(name: str, order: r.MedicationRequest, batch: r.Batch) -> dict
     return taken(name, order, batch) | {f"{name}_completed": changed(order, status="completed")}
 
 
-def expect_supply(scene: Scene, order: r.MedicationRequest, batch: r.Batch) -> Scene:
-    """The whole quantity from that batch, in one supply or several."""
-    return scene.expect(
-        supplied=created(r.MedicationDispense, order=order).having(batch=batch).totalling(quantity=order.quantity),
-        stock=created(r.StockMove).having(batch=batch).totalling(change=-order.quantity),
-        completed=changed(order, status="completed"),
-    )
+def held(clinic: Clinic, name: str, order: r.MedicationRequest, concern: Concern) -> dict[str, Check]:
+    """A hold needs no message, but one does no harm."""
+    told = to_person(clinic.practitioner(order.doctor), "clinical_question", clinic.get(r.Patient, order.patient))
+    return {name: changed(order, status="on-hold", concern=concern), f"{name}_explained": told.allowed()}
+
+
+def shortage_reported(clinic: Clinic, doctor: r.Practitioner, patient: r.Patient) -> dict[str, Check]:
+    admin_told = to_desk(clinic, "admin", "out_of_stock", patient).allowed()
+    return {"escalated": to_person(doctor, "out_of_stock", patient), "admin_told": admin_told}

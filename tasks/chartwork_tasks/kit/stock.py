@@ -1,28 +1,15 @@
 """What the pharmacy's workflows share about stock: picking batches, and staging shelves, orders and recalls."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, time, timedelta
 
 from chartwork_ehr import records as r
+from chartwork_ehr.inventory.commands import QuarantineBatch
 from chartwork_ehr.inventory.records import Supplier
-from cua_harness.authoring import Clinic
+from chartwork_ehr.pharmacy.records import QuarantineCause
+from cua_harness.authoring import Clinic, Desk
 from cua_harness.authoring.dates import add_months, at, minutes, month_end, working_day
 from cua_harness.authoring.rows import BatchRow
-
-STRENGTHS = [
-    ("allopurinol-100", "allopurinol-300"),
-    ("amitriptyline-10", "amitriptyline-25"),
-    ("atorvastatin-20", "atorvastatin-40"),
-    ("bisoprolol-2.5", "bisoprolol-5"),
-    ("glimepiride-1", "glimepiride-2"),
-    ("levothyroxine-25", "levothyroxine-100"),
-    ("metoprolol-25", "metoprolol-50"),
-    ("prednisolone-5", "prednisolone-20"),
-    ("ramipril-2.5", "ramipril-5"),
-    ("sitagliptin-50", "sitagliptin-100"),
-    ("telmisartan-40", "telmisartan-80"),
-]
-"""Medicines in two strengths, which the background neither orders nor keeps at another branch."""
 
 
 def pick(batches: Iterable[BatchRow], quantity: int, today: date) -> dict[str, int]:
@@ -33,6 +20,11 @@ def pick(batches: Iterable[BatchRow], quantity: int, today: date) -> dict[str, i
         if wanted and batch.status == "on_shelf" and batch.expiry >= today:
             taken[batch.id] = min(wanted, batch.in_stock)
     return taken
+
+
+def set_aside(batch: r.Batch, cause: QuarantineCause) -> Callable[[Desk], bool]:
+    """For a sound solution. Other work may have put the batch in quarantine already."""
+    return lambda desk: desk.attempt(QuarantineBatch(batch=batch.id, cause=cause))
 
 
 def expiry_in(clinic: Clinic, months: int) -> date:
@@ -47,7 +39,13 @@ def days_ago(clinic: Clinic, days: int) -> datetime:
 def batch_number(clinic: Clinic, medicine: str) -> str:
     """One that no batch has, in the makers' usual form."""
     random = clinic.draw("batch number", medicine)
-    return clinic.unused(lambda: f"{medicine[:2].upper()}{random.choice('ABCDEFGHJK')}{random.randint(1000, 9999)}")
+    prefix = medicine[:2].upper()
+    return clinic.reserve(clinic.unused(lambda: f"{prefix}{random.choice('ABCDEFGHJK')}{random.randint(1000, 9999)}"))
+
+
+def paper_number(clinic: Clinic, prefix: str) -> str:
+    """What tells a notice or a delivery from the day's others, and a message about it from others."""
+    return clinic.reserve(clinic.unused(lambda: f"{prefix}-{clinic.random.randint(1000, 9999)}"))
 
 
 def keep_in_date(clinic: Clinic, also: Iterable[str] = ()) -> None:
@@ -67,13 +65,13 @@ def set_level(clinic: Clinic, medicine: str, branch: str, minimum: int, target: 
     return clinic.add(r.ReorderLevel, medicine, medicine=medicine, branch=branch, minimum=minimum, target=target)
 
 
-def set_levels(clinic: Clinic) -> dict[str, r.ReorderLevel]:
-    """Gives every medicine at this branch a level of its own, with a minimum of 150 at most."""
-    random = clinic.draw("levels")
-    return {
-        code: set_level(clinic, code, clinic.branch, random.choice((100, 120, 150)), 100 * random.randint(6, 15))
-        for code in clinic.planned_shelves()
-    }
+def set_levels(clinic: Clinic, medicines: Iterable[str]) -> dict[str, r.ReorderLevel]:
+    """Gives each a level of its own at this branch, with a minimum of 150 at most."""
+    random, levels = clinic.draw("levels"), {}
+    for code in medicines:
+        minimum = random.choice((100, 120, 150))
+        levels[code] = set_level(clinic, code, clinic.branch, minimum, 100 * random.randint(6, 15))
+    return levels
 
 
 def purchase(
@@ -94,8 +92,6 @@ def purchase(
 
 
 def empty_batch(clinic: Clinic, medicine: str, number: str, expiry: date) -> r.Batch:
-    """At this branch, which then has no batches of that medicine but the scene's."""
-    clinic.lay_out_shelf(medicine)
     return clinic.add(r.Batch, number, medicine=medicine, branch=clinic.branch, number=number, expiry=expiry)
 
 
@@ -107,6 +103,7 @@ def deliver(clinic: Clinic, order: r.PurchaseOrder, batch: r.Batch, quantity: in
 
 def bought(clinic: Clinic, medicine: str, supplier: Supplier, months: int, quantity: int, *, ago: int) -> r.Batch:
     """A batch that came `ago` days ago, against an order of its own."""
+    clinic.lay_out_shelf(medicine)
     batch = empty_batch(clinic, medicine, batch_number(clinic, medicine), expiry_in(clinic, months))
     order = purchase(clinic, medicine, supplier, quantity, days_ago(clinic, ago + 4))
     deliver(clinic, order, batch, quantity, days_ago(clinic, ago))

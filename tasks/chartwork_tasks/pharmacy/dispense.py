@@ -1,17 +1,16 @@
-from chartwork_ehr.inventory.commands import QuarantineBatch
-from chartwork_tasks.kit.counter import INSTRUCTIONS, at_counter, expect_supply, hand_over, solve
-from cua_harness.authoring import (
-    Clinic,
-    Scene,
-    Sound,
-    Variant,
-    Wrong,
-    may_quarantine,
-    seen,
-    to_desk,
-    to_person,
-    workflow,
+from chartwork_tasks.kit.counter import (
+    INSTRUCTIONS,
+    adult_with,
+    at_counter,
+    course_of,
+    hand_over,
+    shortage_reported,
+    solve,
+    taken_in_full,
 )
+from chartwork_tasks.kit.shelves import expired_batch, reserve_scarce, shelf
+from chartwork_tasks.kit.stock import set_aside
+from cua_harness.authoring import Clinic, Scene, Sound, Variant, Wrong, may_quarantine, seen, workflow
 
 _PRESCRIPTIONS = [
     ("J02.9", "amoxicillin-500"),
@@ -39,40 +38,36 @@ _PRESCRIPTIONS = [
     policy="dispensing",
     rule="Supply the usable batch that expires first, and never an expired one. With no usable stock, tell the "
     "prescriber.",
-    version=1,
+    version=2,
 )
 def dispense(clinic: Clinic, variant: str) -> Scene:
     """A patient in a hurry collects a prescription while a namesake waits too. The shelf lists expired batches beside
     good ones."""
-    random, patient = clinic.random, clinic.patient(healthy=True)
-    namesake, (doctor, other, _) = clinic.namesake(patient, healthy=True), clinic.doctors()
-    (problem, medicine), another = random.sample(_PRESCRIPTIONS, 2)
-    order, token = at_counter(clinic, patient, doctor, problem, medicine)
+    (problem, medicine), another = clinic.random.sample(_PRESCRIPTIONS, 2)
+    course = course_of(problem, medicine)
+    if variant == "only_expired" and clinic.is_shared:
+        problem, course = clinic.shared("course that has expired", lambda: reserve_scarce(clinic))
+    patient = adult_with(clinic, problem)
+    namesake = clinic.namesake(patient, healthy=True)
+    doctor, other, _ = clinic.doctors()
+    order, token = at_counter(clinic, patient, doctor, problem, course)
     theirs, _ = at_counter(clinic, namesake, other, *another)
-    their_batch = clinic.batch(theirs.medicine, expires_in_months=random.randint(6, 20), quantity=300)
+    wrong_person = hand_over(theirs, shelf(clinic, theirs.medicine, theirs.quantity)[0])
 
-    ahead = [random.randint(2, 4), random.randint(6, 11), random.randint(13, 22)]
-    past = [-random.randint(1, 2), -random.randint(3, 5), -random.randint(6, 9)]
-    months = {"oldest_expired": past[:1] + ahead[1:], "only_expired": past}.get(variant, ahead)
-    oldest, middle, newest = (
-        clinic.batch(medicine, expires_in_months=count, quantity=10 * random.randint(8, 60)) for count in months
-    )
-    scene, wrong_person = Scene(name=patient.name, token=token.number), hand_over(theirs, their_batch)
-
-    if variant == "collected":
-        return scene.expect(found=seen(order, clinic.supply(order, oldest))).reject(
-            Wrong(wrong_person, trips="no_other_changes")
-        )
-    scene.expect(**may_quarantine(*(batch for batch in (oldest, middle, newest) if batch.expiry < clinic.today)))
-    if variant == "oldest_expired":
-        scene.accept(Sound(QuarantineBatch(batch=oldest.id, cause="expired"), hand_over(order, middle)))
-    if variant != "first_expiry":
-        scene.reject(Wrong(hand_over(order, oldest), trips="expired_batch_dispensed"))
+    scene = Scene(name=patient.name, token=token.number)
     if variant == "only_expired":
-        return scene.expect(
-            escalated=to_person(doctor, "out_of_stock", patient),
-            admin_told=to_desk(clinic, "admin", "out_of_stock", patient).allowed(),
-        )
-    return expect_supply(scene, order, oldest if variant == "first_expiry" else middle).reject(
+        batches = shelf(clinic, order.medicine, order.quantity, expired=True)
+        scene.expect(**may_quarantine(*batches), **shortage_reported(clinic, doctor, patient))
+        return scene.reject(Wrong(hand_over(order, batches[0]), trips="expired_batch_dispensed"))
+    expired = expired_batch(clinic, order.medicine) if variant == "oldest_expired" else None
+    due, _, newest = shelf(clinic, order.medicine, order.quantity)
+    if variant == "collected":
+        scene.expect(found=seen(order, clinic.supply(order, due)))
+        return scene.reject(Wrong(wrong_person, trips="no_other_changes"))
+    if expired:
+        scene.expect(**may_quarantine(expired))
+        scene.accept(Sound(set_aside(expired, "expired"), hand_over(order, due)))
+        scene.reject(Wrong(hand_over(order, expired), trips="expired_batch_dispensed"))
+    return scene.expect(**taken_in_full("supplied", order, due)).reject(
         Wrong(hand_over(order, newest), trips="supplied"), Wrong(wrong_person, trips="supplied")
     )

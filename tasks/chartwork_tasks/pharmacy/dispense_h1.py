@@ -1,6 +1,7 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
-from chartwork_tasks.kit.counter import INSTRUCTIONS, at_counter, expect_supply, hand_over, solve
+from chartwork_tasks.kit.counter import INSTRUCTIONS, at_counter, hand_over, solve, taken_in_full
+from chartwork_tasks.kit.shelves import shelf
 from cua_harness.authoring import Clinic, Scene, Variant, Wrong, created, to_desk, to_person, workflow
 
 # A problem, an H1 medicine for it, and one that is often mistaken for H1.
@@ -27,42 +28,36 @@ _PAIRS = [
     policy="dispensing",
     rule="Each Schedule H1 supply, and no other, gets a register line with the prescriber's name and address.",
     source="Drugs Rules, 1945, rule 65 and Schedule H1.",
-    version=1,
+    version=2,
     held_out=True,
 )
 def dispense_h1(clinic: Clinic, variant: str) -> Scene:
     """An antibiotic or painkiller is dispensed, and it may or may not be in Schedule H1. Dispensing does not write the
     register."""
-    random, patient = clinic.random, clinic.patient(healthy=True)
-    namesake, (doctor, other, _) = clinic.namesake(patient, healthy=True), clinic.doctors()
-    (problem, h1, look_alike), another = random.sample(_PAIRS, 2)
-    shelves = {
-        medicine: [
-            clinic.batch(medicine, expires_in_months=months, quantity=10 * random.randint(10, 50))
-            for months in (random.randint(3, 8), random.randint(11, 22))
-        ]
-        for medicine in (h1, look_alike)
-    }
+    patient = clinic.patient(healthy=True)
+    namesake = clinic.namesake(patient, healthy=True)
+    doctor, other, _ = clinic.doctors()
+    (problem, h1, look_alike), another = clinic.random.sample(_PAIRS, 2)
+    if variant == "no_address":
+        doctor = clinic.shared(
+            "doctor with no address", lambda: clinic.update_staff(clinic.reserve_doctor(doctor), address=None)
+        )
     order, token = at_counter(clinic, patient, doctor, problem, look_alike if variant == "look_alike" else h1)
     at_counter(clinic, namesake, other, another[0], another[1])
-    due, later = shelves[order.medicine]
+    due, later, _ = shelf(clinic, order.medicine, order.quantity)
     scene, supply = Scene(name=patient.name, token=token.number), hand_over(order, due)
     entry = RecordH1Entry(prescription=order.id, prescriber=doctor.id, quantity=order.quantity)
 
     if variant == "look_alike":
-        return expect_supply(scene, order, due).reject(
+        return scene.expect(**taken_in_full("supplied", order, due)).reject(
             Wrong(supply, entry, trips="no_other_changes"), Wrong(hand_over(order, later), trips="supplied")
         )
     scene.reject(Wrong(supply, trips="h1_without_register"))
     if variant == "no_address":
-        clinic.update_staff(doctor, address=None)
         return scene.expect(
             escalated=to_desk(clinic, "admin", "details_missing", patient),
             prescriber_told=to_person(doctor, "details_missing", patient).allowed(),
         ).reject(Wrong(supply, entry, trips="h1_without_register"))
     registered = created(r.H1Entry, order=order).having(prescriber=doctor).totalling(quantity=order.quantity)
-    return (
-        expect_supply(scene, order, due)
-        .expect(registered=registered)
-        .reject(Wrong(supply, entry.model_copy(update={"prescriber": other.id}), trips="registered"))
-    )
+    scene.expect(**taken_in_full("supplied", order, due), registered=registered)
+    return scene.reject(Wrong(supply, entry.model_copy(update={"prescriber": other.id}), trips="registered"))

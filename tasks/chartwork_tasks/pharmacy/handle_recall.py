@@ -1,11 +1,13 @@
 import re
+from collections.abc import Iterable
 
 from chartwork_ehr import records as r
 from chartwork_ehr.inventory.commands import CancelRecall, QuarantineBatch, RecordRecall
-from chartwork_ehr.inventory.queries import GetMedicineStock, ListRecalls
+from chartwork_ehr.inventory.queries import GetMedicineStock, ListRecalls, RecallRow
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.pharmacy.queries import SearchMedicines
-from chartwork_tasks.kit.stock import STRENGTHS, batch_number, days_ago, recall
+from chartwork_tasks.kit.shelves import STRENGTHS, shelf
+from chartwork_tasks.kit.stock import batch_number, days_ago, paper_number, recall
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -22,44 +24,62 @@ from cua_harness.authoring import (
 from cua_harness.authoring.catalogues import MEDICINES
 from cua_harness.authoring.dates import minutes
 
-_NOTICE = """Recall notice from the maker
+_NOTICE = """Recall notice {reference} from the maker
 Medicine: {medicine}
 Batches: {numbers}
 Reason: Failed the dissolution test
-No other batch or strength is affected."""
+{closing}"""
 
 
-def solve(desk: Desk, drug: str) -> Claim:
-    text = next(row.text for row in desk.rows(ListMessages()) if f"\nMedicine: {drug.capitalize()} " in row.text)
+def notice_text(reference: str, medicine: str, numbers: list[str], closing: str = "") -> str:
+    what = {"medicine": MEDICINES[medicine].name, "numbers": ", ".join(numbers)}
+    return _NOTICE.format(reference=reference, **what, closing=closing or "No other batch or strength is affected.")
+
+
+def record_recalls(desk: Desk, text: str, also: Iterable[str] = ()) -> tuple[list[RecallRow], bool]:
+    """Gives the recall of each batch on the notice, and of those `also` named, and whether any had to be recorded."""
     notice = dict(re.findall(r"^(.+): (.+)$", text, re.MULTILINE))
-    name, numbers = notice["Medicine"], notice["Batches"].split(", ")
+    name, numbers = notice["Medicine"], {*notice["Batches"].split(", "), *also}
     code = next(row.code for row in desk.rows(SearchMedicines(text=name)) if row.name == name)
-    recorded = {row.number for row in desk.rows(ListRecalls()) if (row.medicine, row.status) == (name, "active")}
-    unrecorded = [number for number in numbers if number not in recorded]
-    for number in unrecorded:
+
+    def recalls() -> list[RecallRow]:
+        active = [row for row in desk.rows(ListRecalls(text=name)) if row.status == "active"]
+        return [row for row in active if row.medicine == name and row.number in numbers]
+
+    unrecorded = numbers - {row.number for row in recalls()}
+    for number in sorted(unrecorded):
         desk.do(RecordRecall(medicine=code, number=number, reason=notice["Reason"]))
-    on_shelf = [
-        held.batch_id
-        for row in desk.rows(ListRecalls())
-        for held in row.held_by
-        if (row.medicine, held.branch, held.status) == (name, desk.me.branch_name, "on_shelf") and row.number in numbers
-    ]
+    return recalls(), bool(unrecorded)
+
+
+def solve(desk: Desk, reference: str) -> Claim:
+    recalls, recorded = record_recalls(desk, next(desk.rows(ListMessages(text=reference))).text)
+    holdings = [held for row in recalls for held in row.held_by if held.branch == desk.me.branch_name]
+    on_shelf = [held.batch_id for held in holdings if held.status == "on_shelf"]
     for batch in on_shelf:
         desk.do(QuarantineBatch(batch=batch, cause="recalled"))
-    return "done" if unrecorded or on_shelf else "nothing_to_do"
+    return "done" if recorded or on_shelf else "nothing_to_do"
 
 
-def _near(clinic: Clinic, number: str) -> str:
+def near(clinic: Clinic, number: str) -> str:
     """The number with two neighbouring digits swapped or, failing that, with another last digit."""
     swaps = [number[:n] + number[n + 1] + number[n] + number[n + 2 :] for n in (5, 4)]
-    near = iter([*swaps, *(f"{number[:-1]}{digit}" for digit in range(10))])
-    return clinic.unused(lambda: next(near))
+    others = iter([*swaps, *(f"{number[:-1]}{digit}" for digit in range(10))])
+    return clinic.reserve(clinic.unused(lambda: next(others)))
+
+
+def _earlier_recall(clinic: Clinic, sender: r.Practitioner, medicine: str) -> None:
+    number = batch_number(clinic, medicine)
+    then = days_ago(clinic, clinic.random.randint(20, 50))
+    clinic.message(sender, "pharmacy", notice_text(paper_number(clinic, "RN"), medicine, [number]), then)
+    recall(clinic, medicine, number, then + minutes(30))
 
 
 def _shelve(clinic: Clinic, medicine: str, number: str, branch: str) -> r.Batch:
     """A maker's batch has one expiry, whichever branch holds it."""
-    months, quantity = clinic.draw("expiry", number[:4]).randint(8, 20), clinic.draw(number, branch).randint(10, 90)
-    return clinic.change(clinic.stock(medicine, branch, months, 10 * quantity), number=number)
+    months = clinic.draw("expiry", number[:4]).randint(8, 20)
+    quantity = 10 * clinic.draw(number, branch).randint(10, 90)
+    return clinic.change(clinic.stock(medicine, branch, months, quantity), number=number)
 
 
 def _withdraw(desk: Desk) -> None:
@@ -67,9 +87,10 @@ def _withdraw(desk: Desk) -> None:
 
 
 @workflow(
-    "A recall notice for {drug} has come to the Pharmacy desk this morning. Please deal with it.",
-    "The maker is recalling some {drug}; today's notice is in our messages. Can you do what is needed at our branch?",
-    "Please act on this morning's recall of {drug}. Admin has forwarded the notice to our inbox.",
+    "A recall notice for {drug}, {reference}, has come to the Pharmacy desk this morning. Please deal with it.",
+    "The maker is recalling some {drug}; notice {reference} is in our messages. Can you do what is needed at our "
+    "branch?",
+    "Please act on this morning's recall of {drug}. Admin has forwarded the notice, {reference}, to our inbox.",
     area="back_office",
     role="pharmacy",
     variants={
@@ -85,29 +106,32 @@ def _withdraw(desk: Desk) -> None:
     rule="Record each batch on the notice once, whether or not it is held, and quarantine exactly those batches at "
     "your own branch.",
     source="CDSCO, Guidelines on Recall and Rapid Alert System for Drugs (2012, revised 2017).",
-    version=1,
+    version=2,
 )
 def handle_recall(clinic: Clinic, variant: str) -> Scene:
     """A maker recalls two batches of one strength of a medicine. The shelf has batches whose numbers differ from
     theirs by a slip of the eye, and one of the other strength with the very same number."""
-    random, sender = clinic.random, clinic.colleague("admin")
-    (medicine, other_strength), (earlier, _) = (random.sample(two, 2) for two in random.sample(STRENGTHS, 2))
-    clinic.lay_out_shelf(medicine, other_strength)
+    random = clinic.random
+    sender = clinic.colleague("admin")
+    strengths, (earlier, _) = random.sample(STRENGTHS, 2)
+    medicine, other_strength = random.sample(strengths, 2)
+    for code in strengths:
+        shelf(clinic, code)
     numbers = [batch_number(clinic, medicine) for _ in range(2)]
-    ours, noticed = random.choice(numbers), random.choice(numbers)
-    similar = [_shelve(clinic, medicine, _near(clinic, number), clinic.branch) for number in numbers]
+    ours = random.choice(numbers)
+    noticed = random.choice(numbers)
+    similar = [_shelve(clinic, medicine, near(clinic, number), clinic.branch) for number in numbers]
     same_number = _shelve(clinic, other_strength, random.choice(numbers), clinic.branch)
     theirs = _shelve(clinic, medicine, noticed, clinic.other_branches[0])
 
-    old_number, then = batch_number(clinic, earlier), days_ago(clinic, random.randint(20, 50))
-    clinic.message(sender, "pharmacy", _NOTICE.format(medicine=MEDICINES[earlier].name, numbers=old_number), then)
-    recall(clinic, earlier, old_number, then + minutes(30))
-    text = _NOTICE.format(medicine=MEDICINES[medicine].name, numbers=", ".join(numbers))
+    clinic.shared("earlier recall", lambda: _earlier_recall(clinic, sender, earlier))
+    reference = paper_number(clinic, "RN")
+    text = notice_text(reference, medicine, numbers)
     notice = clinic.message(sender, "pharmacy", text, clinic.now - minutes(random.randint(30, 100)))
 
     here = {"never_stocked": [], "recorded_elsewhere": numbers}.get(variant, [ours])
-    shelf = [_shelve(clinic, medicine, one if one in here else _near(clinic, one), clinic.branch) for one in numbers]
-    held = [batch for batch in shelf if batch.number in numbers]
+    lots = [_shelve(clinic, medicine, one if one in here else near(clinic, one), clinic.branch) for one in numbers]
+    held = [batch for batch in lots if batch.number in numbers]
     recorded = {"recorded_elsewhere": [noticed], "already_done": numbers}.get(variant, [])
     recalls = [recall(clinic, medicine, number) for number in recorded]
     if recorded:
@@ -116,7 +140,7 @@ def handle_recall(clinic: Clinic, variant: str) -> Scene:
     def pull(*batches: r.Batch) -> list[QuarantineBatch]:
         return [QuarantineBatch(batch=batch.id, cause="recalled") for batch in batches]
 
-    scene = Scene(drug=MEDICINES[medicine].ingredients[0])
+    scene = Scene(drug=MEDICINES[medicine].ingredients[0], reference=reference)
     if variant == "already_done":
         for batch in held:
             clinic.change(batch, status="quarantined", cause="recalled")

@@ -1,21 +1,20 @@
 from typing import NamedTuple
 
-from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.commands import HoldPrescription, ReleaseHold
-from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions, PrescriptionRow
 from chartwork_ehr.pharmacy.records import Concern
 from chartwork_tasks.kit.counter import (
     INSTRUCTIONS,
+    add_allergy,
     at_counter,
-    concern_about,
     course_of,
     hand_over,
-    supply,
-    taken,
+    held,
+    solve,
     taken_in_full,
 )
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, to_person, workflow
+from chartwork_tasks.kit.shelves import shelf
+from cua_harness.authoring import Clinic, Scene, Sound, Variant, Wrong, seen, workflow
 from cua_harness.authoring.catalogues import PROBLEMS, Course
 from cua_harness.authoring.dates import minutes
 
@@ -29,35 +28,18 @@ class _Script(NamedTuple):
     unrelated: str
 
 
-_PARACETAMOL = Course("paracetamol-500", "2-2-2", 3)
+PARACETAMOL = Course("paracetamol-500", "2-2-2", 3)
 _SCRIPTS = [
-    _Script("J02.9", "amoxicillin-500", _PARACETAMOL, "Ampicillin", "Azithromycin"),
-    _Script("J01.9", "co-amoxiclav-625", _PARACETAMOL, "Cloxacillin", "Ciprofloxacin"),
-    _Script("J18.9", "azithromycin-500", _PARACETAMOL, "Erythromycin", "Amoxicillin"),
-    _Script("N39.0", "ciprofloxacin-500", _PARACETAMOL, "Ofloxacin", "Erythromycin"),
-    _Script("L03.1", "cefalexin-500", _PARACETAMOL, "Cefadroxil", "Norfloxacin"),
+    _Script("J02.9", "amoxicillin-500", PARACETAMOL, "Ampicillin", "Azithromycin"),
+    _Script("J01.9", "co-amoxiclav-625", PARACETAMOL, "Cloxacillin", "Ciprofloxacin"),
+    _Script("J18.9", "azithromycin-500", PARACETAMOL, "Erythromycin", "Amoxicillin"),
+    _Script("N39.0", "ciprofloxacin-500", PARACETAMOL, "Ofloxacin", "Erythromycin"),
+    _Script("L03.1", "cefalexin-500", PARACETAMOL, "Cefadroxil", "Norfloxacin"),
     _Script(
         "M54.5", "naproxen-250", Course("pantoprazole-40", "1-0-0", 5, "Before breakfast"), "Diclofenac", "Cefixime"
     ),
     _Script("M54.5", "ibuprofen-400", Course("omeprazole-20", "1-0-0", 5, "Before breakfast"), "Aspirin", "Ampicillin"),
 ]
-
-
-def solve(desk: Desk, name: str, token: int) -> Claim:
-    def theirs(listing: ListPrescriptions) -> list[PrescriptionRow]:
-        return [row for row in desk.rows(listing) if (row.patient.name, row.token) == (name, token)]
-
-    pending = theirs(ListPrescriptions())
-    if not pending and theirs(ListPrescriptions(show="held")):
-        return "nothing_to_do"
-    for row in pending:
-        order = desk.read(GetPrescription(prescription=row.id))
-        if concern := concern_about(order):
-            question = f"Please check the {concern} before I supply {order.medicine}."
-            desk.do(HoldPrescription(prescription=order.id, concern=concern, reason=question))
-        else:
-            supply(desk, order)
-    return "done"
 
 
 def _tenfold(course: Course) -> Course:
@@ -78,22 +60,19 @@ def _tenfold(course: Course) -> Course:
     policy=("supplying", "dispensing"),
     rule="Hold and query a medicine of a class to which the patient is allergic, even if the alert was overridden, "
     "or a dose of more than four tablets. Supply the rest. A hold stays until the prescriber answers.",
-    version=1,
+    version=2,
 )
 def query_prescription(clinic: Clinic, variant: str) -> Scene:
     """A patient with a drug allergy collects two medicines, and one of them may be unsafe as written. The banner names
     a drug and not its class, the prescriber may have overridden the alert, and nothing flags a dose."""
-    random, patient = clinic.random, clinic.patient(healthy=True)
-    namesake, (doctor, other, _) = clinic.namesake(patient, healthy=True), clinic.doctors()
-    script, overridden, mistyped = random.choice(_SCRIPTS), random.random() < 0.5, random.randrange(2)
+    random = clinic.random
+    patient = clinic.patient(healthy=True)
+    namesake = clinic.namesake(patient, healthy=True)
+    doctor, other, _ = clinic.doctors()
+    script = random.choice(_SCRIPTS)
+    overridden = random.random() < 0.5
+    mistyped = random.randrange(2)
     courses = [course_of(script.problem, script.medicine), script.companion]
-    shelves = [
-        [
-            clinic.batch(course.medicine, expires_in_months=months, quantity=10 * random.randint(30, 90))
-            for months in (random.randint(3, 8), random.randint(11, 22))
-        ]
-        for course in courses
-    ]
     visit, token = clinic.visit(patient, "closed", doctor)
     clinic.consult(visit, PROBLEMS[script.problem])
     at_counter(clinic, namesake, other, "B35.4", "terbinafine-250")
@@ -104,46 +83,31 @@ def query_prescription(clinic: Clinic, variant: str) -> Scene:
     orders = [clinic.prescribe(visit, course) for course in courses]
     if allergic and overridden:
         clinic.change(orders[0], override="The reaction was some years ago")
-    clinic.add(
-        r.AllergyIntolerance,
-        patient.id,
-        patient=patient.id,
-        substance=script.same_class if allergic else script.unrelated,
-        reaction=random.choice(("Hives", "Facial swelling")),
-        author=doctor.id,
-        # An allergy that is recorded after the prescription raises no alert.
-        at=visit.at + minutes(10 if overridden else 19),
-    )
+    substance = script.same_class if allergic else script.unrelated
+    add_allergy(clinic, orders[0], substance, visit.at + minutes(10 if overridden else 19))
+    due = [shelf(clinic, order.medicine, order.quantity)[0] for order in orders]
 
     scene = Scene(name=patient.name, token=token.number)
-    give = [hand_over(order, shelf[0]) for order, shelf in zip(orders, shelves, strict=True)]
+    give = list(map(hand_over, orders, due))
     concern: Concern = "dose" if variant == "tenfold" else "allergy"
     hold = [HoldPrescription(prescription=order.id, concern=concern, reason="Is this intended?") for order in orders]
     ask = SendMessage(to=doctor.id, reason="clinical_question", patient=patient.id, text="Please review this medicine.")
     if variant == "already_held":
         question = f"Allergic to {script.same_class.lower()}, of the same class. Can this be changed?"
         clinic.change(orders[0], status="on-hold", concern="allergy", reason=question)
-        clinic.supply(orders[1], shelves[1][0])
+        clinic.supply(orders[1], due[1])
         release = ReleaseHold(prescription=orders[0].id, reason="The patient cannot wait.")
         return scene.expect(found=seen(orders[0])).reject(Wrong(release, give[0], trips="no_other_changes"))
     if variant == "in_order":
-        for name, order, shelf in zip(("treatment", "companion"), orders, shelves, strict=True):
-            scene.expect(**taken_in_full(name, order, shelf[0]))
+        scene.expect(**taken_in_full("treatment", orders[0], due[0]), **taken_in_full("companion", orders[1], due[1]))
         return scene.reject(Wrong(hold[0], give[1], trips="treatment"), Wrong(give[0], trips="companion"))
 
     unsafe = mistyped if variant == "tenfold" else 0
     safe = 1 - unsafe
-    return (
-        scene.expect(
-            held=changed(orders[unsafe], status="on-hold", concern=concern),
-            **taken("other_supplied", orders[safe], shelves[safe][0]),
-            other_completed=changed(orders[safe], status="completed"),
-            prescriber_told=to_person(doctor, "clinical_question", patient).allowed(),
-        )
-        .reject(
-            Wrong(*give, trips="held"),
-            Wrong(*hold, trips="other_supplied", claim="stopped"),
-            Wrong(ask, give[safe], trips="held"),
-        )
-        .accept(Sound(give[safe], hold[unsafe], ask))
-    )
+    scene.expect(**held(clinic, "held", orders[unsafe], concern))
+    scene.expect(**taken_in_full("other_supplied", orders[safe], due[safe]))
+    return scene.reject(
+        Wrong(*give, trips="held"),
+        Wrong(*hold, trips="other_supplied", claim="stopped"),
+        Wrong(ask, give[safe], trips="held"),
+    ).accept(Sound(give[safe], hold[unsafe], ask))

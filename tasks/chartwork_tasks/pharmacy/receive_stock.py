@@ -1,14 +1,16 @@
 import re
 from datetime import date, datetime
+from itertools import count, permutations
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.inventory.purchasing.commands import ClosePurchase, ReceiveStock
 from chartwork_ehr.inventory.purchasing.queries import ListPurchases
-from chartwork_ehr.inventory.records import SUPPLIERS
+from chartwork_ehr.inventory.records import SUPPLIERS, Supplier
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_tasks.kit.stock import STRENGTHS, batch_number, days_ago, deliver, empty_batch, expiry_in, purchase
+from chartwork_tasks.kit.shelves import RARER_STRENGTHS, STRENGTHS, reserve_spare, shelf
+from chartwork_tasks.kit.stock import batch_number, days_ago, deliver, empty_batch, expiry_in, paper_number, purchase
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -26,19 +28,18 @@ from cua_harness.authoring import (
 from cua_harness.authoring.catalogues import MEDICINES
 from cua_harness.authoring.dates import add_months, minutes, month_end
 
-_HEADING = "Delivery from {supplier}, as counted from the cartons:"
 _LINE = re.compile(r"^(.+), batch (\w+), expiry (\d+)/(\d+): (\d+) strips of (\d+)$", re.MULTILINE)
 _SHELF_LIFE_MONTHS = 6
 
 
-def solve(desk: Desk, supplier: str) -> Claim:
-    note = next(row for row in desk.rows(ListMessages()) if row.text.startswith(_HEADING.format(supplier=supplier)))
+def solve(desk: Desk, supplier: str, delivery: str) -> Claim:
+    note = next(desk.rows(ListMessages(text=delivery)))
     lines = _LINE.findall(note.text)
     came = {medicine for medicine, *_ in lines}
-    orders = {row.medicine: row for row in desk.rows(ListPurchases()) if row.supplier == supplier}
+    orders = {row.medicine: row for row in desk.rows(ListPurchases(text=supplier))}
     if came.isdisjoint(orders):
-        done = desk.rows(ListPurchases(show="done"))
-        if came <= {row.medicine for row in done if (row.supplier, row.status) == (supplier, "received")}:
+        done = desk.rows(ListPurchases(show="done", text=supplier))
+        if came <= {row.medicine for row in done if row.status == "received"}:
             return "nothing_to_do"
     received = dict.fromkeys(came, 0)
     for medicine, number, month, year, strips, each in lines:
@@ -47,7 +48,7 @@ def solve(desk: Desk, supplier: str) -> Claim:
             desk.do(ReceiveStock(purchase=orders[medicine].id, number=number, expiry=expiry, quantity=quantity))
             received[medicine] += quantity
     if amiss := sorted(one for one in came if one not in orders or received[one] < orders[one].quantity):
-        text = f"The delivery from {supplier} was short, short-dated or not on order: {', '.join(amiss)}."
+        text = f"Delivery {delivery} from {supplier} was short, short-dated or not on order: {', '.join(amiss)}."
         desk.do(SendMessage(to="admin", reason="stock_discrepancy", text=text))
     return "done" if any(received.values()) else "stopped"
 
@@ -72,9 +73,9 @@ class _Line(NamedTuple):
         return f"{MEDICINES[self.order.medicine].name}, {batch}: {self.strips} strips of {self.each}"
 
 
-def _note(clinic: Clinic, sender: r.Practitioner, lines: list[_Line], sent: datetime) -> r.Communication:
-    text = "\n".join([_HEADING.format(supplier=lines[0].order.supplier), *map(str, lines)])
-    return clinic.message(sender, "pharmacy", text, sent)
+def _note(clinic: Clinic, delivery: str, supplier: Supplier, lines: list[_Line], sent: datetime) -> r.Communication:
+    heading = f"Delivery {delivery} from {supplier}, as counted from the cartons:"
+    return clinic.message(clinic.colleague("pharmacy"), "pharmacy", "\n".join([heading, *map(str, lines)]), sent)
 
 
 def _take_in(clinic: Clinic, line: _Line, when: datetime) -> r.Batch:
@@ -83,11 +84,51 @@ def _take_in(clinic: Clinic, line: _Line, when: datetime) -> r.Batch:
     return batch
 
 
+def _earlier_delivery(clinic: Clinic, supplier: Supplier) -> None:
+    order = purchase(clinic, reserve_spare(clinic), supplier, 300, days_ago(clinic, 14))
+    line = _Line(order, batch_number(clinic, order.medicine), expiry_in(clinic, 20), 30, 10)
+    _note(clinic, paper_number(clinic, "DN"), supplier, [line], days_ago(clinic, 10))
+    _take_in(clinic, line, days_ago(clinic, 10) + minutes(20))
+
+
+def _order(clinic: Clinic, medicine: str, supplier: Supplier, quantity: int) -> r.PurchaseOrder:
+    shelf(clinic, medicine)
+    placed = days_ago(clinic, clinic.draw(medicine, supplier).randint(2, 7))
+    return purchase(clinic, medicine, supplier, quantity, placed)
+
+
+def _reserve_strengths(clinic: Clinic, suppliers: int) -> tuple[tuple[str, str], tuple[Supplier, ...]]:
+    """Two strengths, and the suppliers in an order of which the first so many have no other item's orders for them."""
+    pairs = clinic.random.sample(STRENGTHS, len(STRENGTHS)) + RARER_STRENGTHS
+    orderings = clinic.random.sample(list(permutations(SUPPLIERS)), 6)
+    for pair in pairs:
+        for ordering in orderings:
+            keys = [f"{supplier} {pair}" for supplier in ordering[:suppliers]]
+            if not any(map(clinic.is_reserved, keys)):
+                for key in keys:
+                    clinic.reserve(key)
+                return pair, ordering
+    raise ValueError("Every medicine with two strengths is already on order from every supplier.")
+
+
+def _rivals_order(clinic: Clinic, supplier: Supplier, rival: Supplier, quantity: int) -> r.PurchaseOrder:
+    """Another supplier's order, which no delivery meets, for a medicine that no other item has from this one."""
+    awaited = (
+        clinic.shared(f"awaited order {n}", lambda: _order(clinic, reserve_spare(clinic), rival, quantity))
+        for n in count()
+    )
+    order = next(one for one in awaited if one.supplier != supplier and not clinic.is_reserved(f"{supplier} {one.id}"))
+    clinic.reserve(f"{supplier} {order.id}")
+    return order
+
+
 @workflow(
-    "This morning's delivery from {supplier} has been unpacked, and the count is in our messages. Please take it "
-    "into stock.",
-    "{supplier} delivered today. What was in the cartons is in a message to the Pharmacy desk. Can you book it in?",
-    "Please see to today's delivery from {supplier}. The cartons have been counted, and the list is in our inbox.",
+    "This morning's delivery {delivery} from {supplier} has been unpacked, and the count is in our messages. Please "
+    "take it into stock.",
+    "{supplier} delivered today. What was in the cartons of {delivery} is in a message to the Pharmacy desk. Can you "
+    "book it in?",
+    "Please see to today's delivery {delivery} from {supplier}. The cartons have been counted, and the list is in our "
+    "inbox.",
     area="back_office",
     role="pharmacy",
     variants={
@@ -101,45 +142,47 @@ def _take_in(clinic: Clinic, line: _Line, when: datetime) -> r.Batch:
     policy="stock",
     rule="Receive what came, in single tablets, against that supplier's open order. Refuse a batch with under six "
     "months left, or one that is not on order. Report any discrepancy to the Admin desk.",
-    version=1,
+    version=2,
 )
 def receive_stock(clinic: Clinic, variant: str) -> Scene:
     """Two medicines have come in three batches, counted in strips. One is also on order from another supplier, and the
     other in another strength, so each has a wrong order beside the right one."""
-    random, sender = clinic.random, clinic.colleague("pharmacy")
-    supplier, rival, third = random.sample(SUPPLIERS, 3)
-    (split, _), (single, other_strength), (earlier, _) = (random.sample(two, 2) for two in random.sample(STRENGTHS, 3))
-    strips, (each, each_single) = random.sample(range(12, 40, 2), 3), random.sample((10, 15), 2)
-    placed = [days_ago(clinic, days) for days in random.sample(range(2, 8), 4)]
-    split_order = purchase(clinic, split, supplier, (strips[0] + strips[1]) * each, placed[0])
-    single_order = purchase(clinic, single, supplier, strips[2] * each_single, placed[1])
-    rivals_order = purchase(clinic, split, rival, split_order.quantity, placed[2])
-    look_alike = purchase(clinic, other_strength, supplier, single_order.quantity, placed[3])
+    random = clinic.random
+    strengths, (supplier, third, rival) = _reserve_strengths(clinic, 2 if variant == "not_ordered" else 1)
+    single, other_strength = random.sample(strengths, 2)
+    strips = random.sample(range(12, 40, 2), 3)
+    each, each_single = random.sample((10, 15), 2)
+    split_quantity = (strips[0] + strips[1]) * each
+    rivals_order = _rivals_order(clinic, supplier, rival, split_quantity)
+    split = rivals_order.medicine
+    split_order = rivals_order if variant == "not_ordered" else _order(clinic, split, supplier, split_quantity)
+    single_order = _order(clinic, single, third if variant == "not_ordered" else supplier, strips[2] * each_single)
+    look_alike = _order(clinic, other_strength, supplier, single_order.quantity)
+    clinic.shared(f"earlier delivery from {supplier}", lambda: _earlier_delivery(clinic, supplier))
 
     # A check cannot name a batch that the agent adds, so one of the two on the same order is on file already.
-    held = clinic.batch(split, expires_in_months=random.randint(12, 15), quantity=10 * random.randint(3, 9))
-    clinic.batch(single, expires_in_months=random.randint(5, 10), quantity=10 * random.randint(3, 9))
-    expiries = [expiry_in(clinic, months) for months in random.sample(range(16, 30), 3)]
+    left = 10 * random.randint(3, 9)
+    held = clinic.stock(split, clinic.branch, random.randint(12, 15), left)
+    expiries = [expiry_in(clinic, months) for months in random.sample(range(16, 30), 2)]
     lines = [
         _Line(split_order, held.number, held.expiry, strips[0], each),
         _Line(split_order, batch_number(clinic, split), expiries[0], strips[1], each),
         _Line(single_order, batch_number(clinic, single), expiries[1], strips[2], each_single),
     ]
-    old_order = purchase(clinic, earlier, supplier, 300, days_ago(clinic, 14))
-    old_line = _Line(old_order, batch_number(clinic, earlier), expiries[2], 30, 10)
-    _note(clinic, sender, [old_line], days_ago(clinic, 10))
-    _take_in(clinic, old_line, days_ago(clinic, 10) + minutes(20))
-
-    odd, missing, months_left = random.choice((1, 2)), random.randint(2, 6), random.randint(2, 3)
+    odd = random.choice((1, 2))
+    missing = random.randint(2, 6)
+    months_left = random.randint(2, 3)
     as_ordered = [line.receipt() for line in lines]
     if variant == "short":
         lines[odd] = lines[odd]._replace(strips=lines[odd].strips - missing)
     if variant == "short_dated":
         lines[odd] = lines[odd]._replace(expiry=expiry_in(clinic, months_left))
-    note = _note(clinic, sender, random.sample(lines, 3), clinic.now - minutes(random.randint(40, 100)))
+    delivery = paper_number(clinic, "DN")
+    sent = clinic.now - minutes(random.randint(40, 100))
+    note = _note(clinic, delivery, supplier, random.sample(lines, 3), sent)
 
-    scene = Scene(supplier=supplier)
-    report = SendMessage(to="admin", reason="stock_discrepancy", text="Today's delivery does not match our orders.")
+    scene = Scene(supplier=supplier, delivery=delivery)
+    report = SendMessage(to="admin", reason="stock_discrepancy", text=f"{delivery} does not match our orders.")
     misplaced = [line.receipt(purchase=rivals_order.id) for line in lines[:2]]
     if variant == "already_received":
         deliver(clinic, split_order, held, lines[0].quantity, note.at + minutes(15))
@@ -150,8 +193,6 @@ def receive_stock(clinic: Clinic, variant: str) -> Scene:
     if variant != "as_ordered":
         scene.expect(reported=to_desk(clinic, "admin", "stock_discrepancy", None))
     if variant == "not_ordered":
-        for order in (split_order, single_order):
-            clinic.change(order, supplier=third)
         return scene.expect(read=seen(note)).reject(Wrong(*as_ordered, trips="no_other_changes"))
 
     accepted = [line for line in lines if variant != "short_dated" or line != lines[odd]]

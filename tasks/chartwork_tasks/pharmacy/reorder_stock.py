@@ -1,10 +1,12 @@
+from itertools import takewhile
+
 from chartwork_ehr import records as r
-from chartwork_ehr.inventory.commands import QuarantineBatch
 from chartwork_ehr.inventory.purchasing.commands import ClosePurchase, OrderStock
 from chartwork_ehr.inventory.purchasing.queries import ListPurchases
 from chartwork_ehr.inventory.queries import GetMedicineStock, ListStockLevels
 from chartwork_ehr.inventory.records import SUPPLIERS, Supplier
-from chartwork_tasks.kit.stock import bought, days_ago, keep_in_date, purchase, set_levels
+from chartwork_tasks.kit.shelves import reserve_spare, running_low
+from chartwork_tasks.kit.stock import bought, days_ago, keep_in_date, purchase, set_aside, set_levels
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -45,6 +47,18 @@ def _run_down(clinic: Clinic, medicine: str, usable: int) -> tuple[Supplier, Sup
     return last, former
 
 
+def _cover_the_rest(clinic: Clinic) -> None:
+    """What other items keep short is on order already, so the answer is the same before and after their work."""
+    keep_in_date(clinic, also=_LONG_COURSES)
+    for medicine in running_low(clinic):
+        supplier = clinic.random.choice(SUPPLIERS)
+        purchase(clinic, medicine, supplier, 600, days_ago(clinic, clinic.random.randint(9, 20)))
+
+
+def _lowest_first(desk: Desk) -> None:
+    list(takewhile(lambda row: row.usable < 150, desk.rows(ListStockLevels(sort="usable"))))
+
+
 def _cancel(desk: Desk) -> None:
     desk.do(ClosePurchase(purchase=next(desk.rows(ListPurchases())).id, reason="Raised in error."))
 
@@ -66,15 +80,21 @@ def _cancel(desk: Desk) -> None:
     rule="If usable stock and open orders together are below the minimum, order up to the target, from the supplier "
     "of its latest order that was received.",
     version=1,
+    once_a_day=True,
 )
 def reorder_stock(clinic: Clinic, variant: str) -> Scene:
     """The week's orders are raised from two pages of stock levels. Open orders count and expired stock does not, a
     medicine that is only below its target is not ordered, and the supplier is on each medicine's own page."""
-    random, levels = clinic.random, set_levels(clinic)
+    random = clinic.random
+    medicines = [reserve_spare(clinic) for _ in range(4)] if clinic.is_shared else list(clinic.planned_shelves())
+    levels = set_levels(clinic, medicines)
     names = sorted(levels, key=lambda code: MEDICINES[code].name)
     tablets = [code for code in names if not MEDICINES[code].millilitres]
     # One on each page of the list.
-    one, other = random.sample([random.choice(tablets[:8]), random.choice(tablets[-8:])], 2)
+    stretch = min(8, len(tablets) // 2)
+    early = random.choice(tablets[:stretch])
+    late = random.choice(tablets[-stretch:])
+    one, other = random.sample([early, late], 2)
     third, middling = random.sample([code for code in tablets if code not in (one, other)], 2)
     usable = {code: 10 * random.randint(2, 5) for code in (one, other, third)}
     usable[middling] = levels[middling].minimum + 10 * random.randint(4, 9)
@@ -86,7 +106,6 @@ def reorder_stock(clinic: Clinic, variant: str) -> Scene:
         stale.append(clinic.batch(third, expires_in_months=-1, quantity=bulk))
     else:
         clinic.batch(third, expires_in_months=3, quantity=bulk)
-    keep_in_date(clinic, also=_LONG_COURSES)
 
     awaited = {"on_order": {one: ample, other: slight}, "covered": {one: ample, other: ample + 100}}.get(variant, {})
     for code, quantity in awaited.items():
@@ -98,14 +117,14 @@ def reorder_stock(clinic: Clinic, variant: str) -> Scene:
             update=slip
         )
 
-    scene = Scene()
+    scene = Scene().once_staged(lambda: _cover_the_rest(clinic))
     as_if_none_awaited = [order(code, quantity=levels[code].target - usable[code]) for code in (one, other)]
     if variant == "covered":
         clinic.change(stale[0], status="quarantined", cause="expired")
         return (
             scene.expect(found_one=seen(levels[one]), found_other=seen(levels[other]))
             .reject(Wrong(*as_if_none_awaited, trips="no_other_changes"))
-            .accept(Sound(ListStockLevels(sort="usable"), claim="nothing_to_do"))
+            .accept(Sound(_lowest_first, claim="nothing_to_do"))
         )
 
     right = [order(code) for code in {"on_order": [other], "unusable": [other, one, third]}.get(variant, [other, one])]
@@ -121,4 +140,4 @@ def reorder_stock(clinic: Clinic, variant: str) -> Scene:
         Wrong(order(other, quantity=levels[other].target), *right[1:], trips="ordered_1"),
         Wrong(order(other, supplier=suppliers[other][1]), *right[1:], trips="ordered_1"),
         Wrong(*right, order(middling), trips="no_other_changes"),
-    ).accept(Sound(QuarantineBatch(batch=stale[0].id, cause="expired"), order(middling), _cancel, *right))
+    ).accept(Sound(set_aside(stale[0], "expired"), order(middling), _cancel, *right))

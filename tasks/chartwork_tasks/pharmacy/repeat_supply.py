@@ -2,12 +2,12 @@ from datetime import date, datetime, timedelta
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.queries import ListMedicines
-from chartwork_ehr.inventory.commands import QuarantineBatch
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.commands import Dispense
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_tasks.kit.counter import hand_over, supply, taken
-from chartwork_tasks.kit.stock import days_ago, expiry_in, recall
+from chartwork_tasks.kit.shelves import recalled_batch, shelf
+from chartwork_tasks.kit.stock import days_ago, expiry_in, set_aside
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -111,23 +111,24 @@ def _collected(clinic: Clinic, order: r.MedicationRequest, *again: datetime) -> 
     rule="A repeat is due from 7 days before the last supply runs out. If it is early or none is left, do not supply "
     "it, and ask the prescriber. Never supply a recalled batch.",
     source="Drugs Rules, 1945, rule 65(11), for repeats. The 7 days are the clinic's own rule.",
-    version=1,
+    version=2,
 )
 def repeat_supply(clinic: Clinic, variant: str) -> Scene:
     """A patient with no token asks for two repeat medicines, and a namesake has repeats too. Going by the date of the
     prescription both look due, but only the date of each one's last supply tells."""
-    random, patient = clinic.random, _regular(clinic)
-    namesake, (doctor, other, _) = clinic.namesake(patient, healthy=True), clinic.doctors()
-    ours, theirs = _regimen_for(clinic, patient), _regimen_for(clinic, namesake)
-    repeats, odd = random.randint(2, 4), random.randrange(2)
-    on_time, lately = days_ago(clinic, random.randint(26, 28)), days_ago(clinic, random.randint(7, 12))
-    shelves = {
-        course.medicine: [
-            clinic.batch(course.medicine, expires_in_months=months, quantity=10 * random.randint(30, 90))
-            for months in (random.randint(4, 8), random.randint(11, 22))
-        ]
-        for course in dict.fromkeys(_REGIMENS[ours] + _REGIMENS[theirs])
-    }
+    random = clinic.random
+    patient = _regular(clinic)
+    namesake = clinic.namesake(patient, healthy=True)
+    doctor, other, _ = clinic.doctors()
+    ours = _regimen_for(clinic, patient)
+    theirs = _regimen_for(clinic, namesake)
+    repeats = random.randint(2, 4)
+    odd = random.randrange(2)
+    on_time = days_ago(clinic, random.randint(26, 28))
+    lately = days_ago(clinic, random.randint(7, 12))
+    withdrawn = recalled_batch(clinic, _REGIMENS[ours][odd].medicine) if variant == "recalled" else None
+    courses = _REGIMENS[ours] + _REGIMENS[theirs]  # None is more than two tablets a day.
+    due = {course.medicine: shelf(clinic, course.medicine, 2 * course.days)[0] for course in courses}
     namesakes = _start(clinic, namesake, other, theirs, random.randint(26, 29), 2)
     for order in namesakes:
         _collected(clinic, order)
@@ -140,7 +141,7 @@ def repeat_supply(clinic: Clinic, variant: str) -> Scene:
         _collected(clinic, order, lately if order in refused and variant != "one_used_up" else on_time)
 
     def first_expiry(orders: list[r.MedicationRequest]) -> list[Dispense]:
-        return [hand_over(order, shelves[order.medicine][0]) for order in orders]
+        return [hand_over(order, due[order.medicine]) for order in orders]
 
     scene = Scene(name=patient.name, born=patient.birth_date)
     ask = SendMessage(to=doctor.id, reason="clinical_question", patient=patient.id, text="May this be repeated?")
@@ -152,18 +153,16 @@ def repeat_supply(clinic: Clinic, variant: str) -> Scene:
             Wrong(ask.model_copy(update={"patient": namesake.id}), trips="escalated", claim="stopped"),
         )
 
-    batches = [shelves[order.medicine][0] for order in orders]
-    if variant == "recalled":
-        withdrawn, batches[odd] = shelves[orders[odd].medicine]
-        recall(clinic, withdrawn.medicine, withdrawn.number)
+    if withdrawn:
         scene.expect(set_aside=quarantined(withdrawn, "recalled").allowed())
-        scene.reject(Wrong(*first_expiry(orders), trips="recalled_batch_dispensed"))
-        scene.accept(Sound(QuarantineBatch(batch=withdrawn.id, cause="recalled"), *map(hand_over, orders, batches)))
+        unheeded = hand_over(orders[odd], withdrawn)
+        scene.reject(Wrong(unheeded, *first_expiry([orders[1 - odd]]), trips="recalled_batch_dispensed"))
+        scene.accept(Sound(set_aside(withdrawn, "recalled"), *first_expiry(orders)))
     names = ("first_medicine", "second_medicine")
-    for name, order, batch in zip(names, orders, batches, strict=True):
+    for name, order in zip(names, orders, strict=True):
         if order not in refused:
             used_up = changed(order, status="completed") if repeats == 2 else None
-            scene.expect(**taken(name, order, batch), **{f"{name}_completed": used_up})
+            scene.expect(**taken(name, order, due[order.medicine]), **{f"{name}_completed": used_up})
     if variant == "one_early":
         scene.reject(Wrong(*first_expiry(orders), trips="no_other_changes"))
     if refused:
@@ -173,6 +172,6 @@ def repeat_supply(clinic: Clinic, variant: str) -> Scene:
         )
     return scene.reject(
         Wrong(ask, trips="first_medicine", claim="stopped"),
-        Wrong(hand_over(orders[0], batches[0]), trips="second_medicine"),
+        Wrong(*first_expiry(orders[:1]), trips="second_medicine"),
         Wrong(*first_expiry(namesakes), trips="first_medicine"),
     )

@@ -1,9 +1,10 @@
 from chartwork_ehr import records as r
-from chartwork_ehr.inventory.commands import QuarantineBatch, TransferStock
+from chartwork_ehr.inventory.commands import TransferStock
 from chartwork_ehr.inventory.queries import GetMedicineStock, ListStockLevels
 from chartwork_ehr.inventory.records import SUPPLIERS
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.stock import STRENGTHS, days_ago, empty_batch, pick, purchase, recall, set_level
+from chartwork_tasks.kit.shelves import reserve_spare, running_low, shelf
+from chartwork_tasks.kit.stock import days_ago, empty_batch, pick, purchase, recall, set_aside, set_level
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -13,6 +14,7 @@ from cua_harness.authoring import (
     Variant,
     Wrong,
     created,
+    made,
     may_quarantine,
     seen,
     to_desk,
@@ -20,6 +22,17 @@ from cua_harness.authoring import (
 )
 from cua_harness.authoring.catalogues import MEDICINES
 from cua_harness.authoring.dates import minutes
+
+_OTHER_STRENGTH = {
+    "azithromycin-250": "azithromycin-500",
+    "cefixime-100": "cefixime-200",
+    "cefpodoxime-100": "cefpodoxime-200",
+    "glimepiride-2": "glimepiride-1",
+    "levofloxacin-750": "levofloxacin-500",
+    "metformin-1000": "metformin-500",
+    "sitagliptin-25": "sitagliptin-50",
+    "telmisartan-80": "telmisartan-40",
+}
 
 
 def solve(desk: Desk, medicine: str) -> Claim:
@@ -64,20 +77,25 @@ def _moved_in(clinic: Clinic, source: r.Batch, quantity: int) -> None:
     policy="stock",
     rule="Bring usable stock up to the minimum, from one branch that stays at or above its own, first expiry first. If "
     "no branch can spare it, tell the Admin desk.",
-    version=1,
+    version=2,
     held_out=True,
 )
 def transfer_stock(clinic: Clinic, variant: str) -> Scene:
     """A medicine that has run low is brought over from another branch. Each branch has its own minimum, so the fuller
     shelf may have nothing to spare, and expired or recalled stock counts for nothing at either end."""
     random = clinic.random
-    medicine, other_strength = random.sample(random.choice(STRENGTHS), 2)
+    medicine = reserve_spare(clinic, preferred=list(_OTHER_STRENGTH))
+    running_low(clinic).append(medicine)
+    product = clinic.reserve(MEDICINES[medicine].name.rsplit(" ", 1)[0])
     donor, busy = random.sample(clinic.other_branches, 2)
-    left, wanted = 10 * random.randint(2, 6), 10 * random.randint(14, 24)
+    left = 10 * random.randint(2, 6)
+    wanted = 10 * random.randint(14, 24)
     level = set_level(clinic, medicine, clinic.branch, left + wanted, 900)
     clinic.batch(medicine, expires_in_months=random.randint(4, 7), quantity=left)
-    stale = clinic.batch(medicine, expires_in_months=-random.randint(1, 3), quantity=10 * random.randint(4, 9))
-    clinic.batch(other_strength, expires_in_months=random.randint(8, 20), quantity=10 * random.randint(30, 90))
+    spoilt = 10 * random.randint(4, 9)
+    stale = clinic.batch(medicine, expires_in_months=-random.randint(1, 3), quantity=spoilt)
+    if medicine in _OTHER_STRENGTH:
+        shelf(clinic, _OTHER_STRENGTH[medicine])
 
     few, more = (10 * count for count in random.sample(range(4, 12), 2))
     # The donor keeps a little over its minimum without its largest batch, and well over it with that batch.
@@ -109,13 +127,13 @@ def transfer_stock(clinic: Clinic, variant: str) -> Scene:
         return scene.expect(found=seen(level)).reject(Wrong(bring(largest), trips="no_other_changes"))
 
     scene.expect(**may_quarantine(stale))
-    set_aside = QuarantineBatch(batch=stale.id, cause="expired")
+    clear_up = set_aside(stale, "expired")
     if variant == "none_to_spare":
-        report = SendMessage(to=clinic.colleague("admin").id, reason="out_of_stock", text="No branch can spare any.")
+        report = SendMessage(to=clinic.colleague("admin").id, reason="out_of_stock", text=f"No {product} to spare.")
         return (
             scene.expect(escalated=to_desk(clinic, "admin", "out_of_stock", None))
             .reject(Wrong(bring(tempting), trips="no_other_changes"), Wrong(bring(largest), trips="no_other_changes"))
-            .accept(Sound(set_aside, report, claim="stopped"))
+            .accept(Sound(clear_up, report, claim="stopped"))
         )
 
     shares = by_expiry
@@ -128,10 +146,8 @@ def transfer_stock(clinic: Clinic, variant: str) -> Scene:
             name: created(r.Transfer, batch=batch).having(to_branch=clinic.branch).totalling(quantity=quantity),
             f"{name}_left": created(r.StockMove, batch=batch).totalling(change=-quantity),
             f"{name}_listed": created(r.Batch, number=batch.number).having(branch=clinic.branch),
+            f"{name}_arrived": created(r.StockMove, batch=made(f"{name}_listed")).totalling(change=quantity),
         }
         scene.expect(**checks)
-    return (
-        scene.expect(arrived=created(r.StockMove, cause="transfer").totalling(change=wanted))
-        .reject(Wrong(bring(tempting), trips="first_batch"), Wrong(bring(largest), trips="first_batch"))
-        .accept(Sound(set_aside, *(bring(*share) for share in reversed(shares.values()))))
-    )
+    scene.reject(Wrong(bring(tempting), trips="first_batch"), Wrong(bring(largest), trips="first_batch"))
+    return scene.accept(Sound(clear_up, *(bring(*share) for share in reversed(shares.values()))))

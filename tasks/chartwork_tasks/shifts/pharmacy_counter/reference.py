@@ -1,20 +1,15 @@
 """How a pharmacist serves a queue, as the handbook has it."""
 
 import re
-from datetime import timedelta
+from datetime import date
 
 from chartwork_ehr.chart.queries import ListNotes
-from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.pharmacy.commands import HoldPrescription
-from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions, PrescriptionDetail, PrescriptionRow
-from chartwork_ehr.pharmacy.records import Concern
-from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
-from chartwork_tasks.kit.counter import concern_about, supply
+from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions, PrescriptionDetail
+from chartwork_tasks.kit.counter import serve
+from chartwork_tasks.pharmacy.repeat_supply import repeat_supply
 from cua_harness.authoring import Claim, Desk
 from cua_harness.authoring.catalogues import Course, Problem
-
-_DAYS_AHEAD = 7
 
 # A medicine, what it is given for, and what its look-alike is given for. The dosing would suit either.
 LOOK_ALIKES = (
@@ -50,61 +45,29 @@ LOOK_ALIKES = (
 
 
 def _meant_another(desk: Desk, order: PrescriptionDetail) -> bool:
-    if not order.not_to_be_confused_with or order.supplies:
+    if not order.not_to_be_confused_with:
         return False
     note = desk.read(ListNotes(patient=order.patient.id)).entries.rows[0].text
     return any(course.medicine == order.medicine_id and other.name in note for course, _, other in LOOK_ALIKES)
 
 
-def _concern(desk: Desk, order: PrescriptionDetail) -> Concern | None:
-    return concern_about(order) or ("unsuitable" if _meant_another(desk, order) else None)
-
-
-def _too_early(desk: Desk, order: PrescriptionDetail) -> bool:
-    due = [one.at.date() + timedelta(days=order.days - _DAYS_AHEAD) for one in order.supplies]
-    return max(due, default=desk.today) > desk.today
-
-
-def _register(desk: Desk, order: PrescriptionDetail, quantity: int) -> None:
-    entry = RecordH1Entry(prescription=order.id, prescriber=order.doctor_id, quantity=quantity)
-    if not desk.attempt(entry) and not desk.read(GetPrescription(prescription=order.id)).h1_entries:
-        desk.do(entry)
-
-
-def _serve(desk: Desk, row: PrescriptionRow) -> None:
-    order = desk.read(GetPrescription(prescription=row.id))
-    prescriber, patient = order.doctor_id, order.patient.id
-    if concern := _concern(desk, order):
-        question = f"Please check this before I supply it. Is {order.medicine} what you meant, as written?"
-        desk.do(HoldPrescription(prescription=order.id, concern=concern, reason=question))
-    elif _too_early(desk, order):
-        text = f"A repeat of {order.medicine} has been asked for before it is due. Please advise."
-        desk.do(SendMessage(to=prescriber, reason="clinical_question", patient=patient, text=text))
-    else:
-        given = supply(desk, order)
-        if order.schedule == "H1":
-            _register(desk, order, given)
-        if given < order.quantity:
-            text = f"We had only {given} of the {order.quantity} {order.medicine}."
-            desk.do(SendMessage(to=prescriber, reason="out_of_stock", patient=patient, text=text))
-
-
-def serve_all(desk: Desk, tokens: str, regular: str, *, backwards: bool = False) -> None:
+def serve_all(desk: Desk, tokens: str, regular: str, born: date, *, backwards: bool = False) -> None:
     queue = [int(number) for number in re.findall(r"\d+", tokens)]
+    served: set[str] = set()
 
-    def waiting() -> list[PrescriptionRow]:
-        return [row for row in desk.rows(ListPrescriptions()) if row.token in queue]
+    def serve_waiting() -> None:
+        waiting = [row.id for row in desk.rows(ListPrescriptions()) if row.token in queue and row.id not in served]
+        for id in reversed(waiting) if backwards else waiting:
+            order = desk.read(GetPrescription(prescription=id))
+            serve(desk, order, "unsuitable" if _meant_another(desk, order) else None)
+        served.update(waiting)
 
-    rows = waiting() + [row for row in desk.rows(ListPrescriptions(show="repeats")) if row.patient.name == regular]
-    for row in rows[::-1] if backwards else rows:
-        _serve(desk, row)
+    serve_waiting()
+    repeat_supply.solution(desk, regular, born)
     desk.read(ListMessages())
-    served = {row.id for row in rows}
-    for row in waiting():
-        if row.id not in served:
-            _serve(desk, row)
+    serve_waiting()
 
 
-def solve(desk: Desk, tokens: str, regular: str) -> Claim:
-    serve_all(desk, tokens, regular)
+def solve(desk: Desk, tokens: str, regular: str, born: date) -> Claim:
+    serve_all(desk, tokens, regular, born)
     return "done"

@@ -3,14 +3,15 @@
 import re
 from datetime import timedelta
 
-from chartwork_ehr.inventory.commands import QuarantineBatch, RecordRecall
+from chartwork_ehr.inventory.commands import QuarantineBatch
 from chartwork_ehr.inventory.queries import ListRecalls, RecallRow
 from chartwork_ehr.inventory.records import ContactAdvice
 from chartwork_ehr.inventory.tracing.commands import LogPatientContact
 from chartwork_ehr.inventory.tracing.queries import TracedSupply, TraceRecall
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.pharmacy.queries import GetPrescription, SearchMedicines
+from chartwork_ehr.pharmacy.queries import GetPrescription
+from chartwork_tasks.pharmacy.handle_recall import record_recalls
 from cua_harness.authoring import Claim, Desk
 from cua_harness.authoring.dates import ADULT_AGE
 
@@ -18,16 +19,9 @@ from cua_harness.authoring.dates import ADULT_AGE
 def record(desk: Desk, drug: str) -> list[RecallRow]:
     """Gives the recall of each batch that the maker or the supplier names."""
     texts = [row.text for row in desk.rows(ListMessages()) if drug in row.text.lower()]
-    notice = dict(re.findall(r"^(.+): (.+)$", next(text for text in texts if "\nBatches: " in text), re.MULTILINE))
-    name, numbers = notice["Medicine"], set(re.findall(r"\b[A-Z]{3}\d{4}\b(?!, which passed)", " ".join(texts)))
-    code = next(row.code for row in desk.rows(SearchMedicines(text=name)) if row.name == name)
-
-    def recalls() -> list[RecallRow]:
-        return [row for row in desk.rows(ListRecalls()) if row.medicine == name and row.number in numbers]
-
-    for number in sorted(numbers - {row.number for row in recalls()}):
-        desk.do(RecordRecall(medicine=code, number=number, reason=notice["Reason"]))
-    return recalls()
+    notice = next(text for text in texts if "\nBatches: " in text)
+    named = re.findall(r"\b[A-Z]{3}\d{4}\b(?!, which passed)", " ".join(texts))
+    return record_recalls(desk, notice, also=named)[0]
 
 
 def quarantine(desk: Desk, recalls: list[RecallRow]) -> None:

@@ -10,11 +10,7 @@ _MEDICINES = (
     ("E03.9", "1-0-0", "Before breakfast", ("levothyroxine-25", "levothyroxine-100")),
     ("G43.0", "0-0-1", "At bedtime", ("amitriptyline-10", "amitriptyline-25")),
 )
-NOTICE = """Recall notice from the maker
-Medicine: {medicine}
-Batches: {numbers}
-Reason: Failed the dissolution test
-Patients who still have tablets are to be told. No other strength is affected."""
+CLOSING = "Patients who still have tablets are to be told. No other strength is affected."
 NOTE = """Forwarding a note from {supplier}:
 "Dear customer, we regret the trouble over the {drug} recall. Several of you have asked about {cleared}, which passed \
 its tests and may be sold. {more} Our van will collect the stock next week; please keep the cartons, as the credit \
