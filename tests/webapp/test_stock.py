@@ -1,7 +1,7 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.generate.clinic import Clinic
 from chartwork_ehr.generate.problems import EVERYDAY
-from chartwork_tasks.kit.shelves import RARER_STRENGTHS, STRENGTHS
+from chartwork_tasks.kit.shelves import ALL_PAIRS
 from chartwork_tasks.kit.stock import keep_in_date
 
 
@@ -34,4 +34,4 @@ def test_a_scene_can_keep_expired_batches_off_the_shelves():
 
 
 def test_the_background_neither_orders_nor_spreads_the_medicines_that_scenes_move():
-    assert {medicine for pair in STRENGTHS + RARER_STRENGTHS for medicine in pair}.isdisjoint(EVERYDAY)
+    assert {medicine for pair in ALL_PAIRS for medicine in pair}.isdisjoint(EVERYDAY)

@@ -1,6 +1,7 @@
 """What the workflows at the pharmacy counter share: one way to dispense, one way to stage it and one to check it."""
 
-from datetime import datetime
+from datetime import date, datetime
+from functools import partial
 
 from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
@@ -8,12 +9,24 @@ from chartwork_ehr.pharmacy.commands import Dispense, HoldPrescription
 from chartwork_ehr.pharmacy.queries import GetPrescription, ListPrescriptions, PrescriptionDetail
 from chartwork_ehr.pharmacy.records import Concern
 from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
-from chartwork_tasks.kit.prescriber import quiet_adult
 from chartwork_tasks.kit.stock import pick
-from cua_harness.authoring import Check, Claim, Clinic, Desk, changed, created, made, to_desk, to_person
+from cua_harness.authoring import (
+    Check,
+    Claim,
+    Clinic,
+    Desk,
+    Profile,
+    changed,
+    created,
+    made,
+    to_desk,
+    to_person,
+    workflow,
+)
 from cua_harness.authoring.catalogues import MEDICINES, PROBLEMS, Course, rules_out
+from cua_harness.authoring.dates import age
 
-INSTRUCTIONS = (
+_INSTRUCTIONS = (
     "{name} is at the counter with token {token}. Please dispense the prescription.",
     "Token {token}, {name}, has come to collect this morning's prescription. Can you see to it?",
     "Please serve {name} at the pharmacy counter. They have token {token} and are in a hurry.",
@@ -71,6 +84,10 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     return "done" if any(served) else "stopped"
 
 
+counter_workflow = partial(workflow, *_INSTRUCTIONS, area="clinical", role="pharmacy", solution=solve)
+"""`@workflow` for a patient with a token. All are asked for alike, so that no request tells what is amiss."""
+
+
 def course_of(problem: str, medicine: str) -> Course:
     return next(course for course in PROBLEMS[problem].treatments if course.medicine == medicine)
 
@@ -85,8 +102,13 @@ def at_counter(
 
 
 def adult_with(clinic: Clinic, problem: str) -> r.Patient:
-    """Someone otherwise healthy, of an age to have the problem."""
-    return quiet_adult(clinic, max(22, PROBLEMS[problem].ages[0]), 64)
+    """Someone otherwise healthy, of an age to have the problem, who is long on file and has not been in lately."""
+
+    def suits(one: Profile) -> bool:
+        settled = (clinic.today - max(one.registered_on, one.last_visit or date.min)).days > 70
+        return settled and clinic.is_healthy(one.id) and age(one.born, clinic.today) >= PROBLEMS[problem].ages[0]
+
+    return clinic.patient_who(suits)
 
 
 def add_allergy(clinic: Clinic, order: r.MedicationRequest, substance: str, at: datetime) -> None:

@@ -3,39 +3,14 @@
 Items that take whole supplies share a shelf. One that needs a shelf to be short reserves a medicine of its own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from chartwork_ehr import records as r
+from chartwork_tasks.kit.counter import hand_over
 from chartwork_tasks.kit.stock import recall
-from cua_harness.authoring import Clinic
+from cua_harness.authoring import Clinic, Scene, Wrong, quarantined
 from cua_harness.authoring.catalogues import MEDICINES, PROBLEMS, Course
 
-STRENGTHS = [
-    ("allopurinol-100", "allopurinol-300"),
-    ("amitriptyline-10", "amitriptyline-25"),
-    ("amlodipine-2.5", "amlodipine-10"),
-    ("atorvastatin-20", "atorvastatin-40"),
-    ("bisoprolol-2.5", "bisoprolol-5"),
-    ("clonazepam-0.25", "clonazepam-0.5"),
-    ("levothyroxine-25", "levothyroxine-100"),
-    ("metoprolol-25", "metoprolol-50"),
-    ("prednisolone-5", "prednisolone-20"),
-    ("ramipril-2.5", "ramipril-5"),
-    ("sitagliptin-50", "sitagliptin-100"),
-    ("warfarin-1", "warfarin-5"),
-]
-"""Medicines in two strengths, which the background neither orders nor keeps at another branch, and no item supplies."""
-RARER_STRENGTHS = [
-    ("alprazolam-0.25", "alprazolam-0.5"),
-    ("apixaban-2.5", "apixaban-5"),
-    ("carvedilol-3.125", "carvedilol-6.25"),
-    ("dabigatran-110", "dabigatran-150"),
-    ("ethambutol-400", "ethambutol-800"),
-    ("lamotrigine-50", "lamotrigine-100"),
-    ("levetiracetam-250", "levetiracetam-500"),
-    ("methotrexate-2.5", "methotrexate-7.5"),
-    ("rivaroxaban-15", "rivaroxaban-20"),
-]
 _SCARCE = (
     ("A09.9", "1-1-1", 4, ("dicyclomine-10", "loperamide-2", "ondansetron-4")),
     ("B35.4", "1-0-0", 14, ("itraconazole-100",)),
@@ -57,15 +32,24 @@ _SCARCE = (
 )
 """A problem, a dosing, its days, and the medicines so prescribed that may run short at the counter. Model-written."""
 _COURSES = {code: (problem, Course(code, dosing, days)) for problem, dosing, days, codes in _SCARCE for code in codes}
-_SPOKEN_FOR = {
-    *(course.medicine for problem in PROBLEMS.values() for course in problem.treatments),
+_SUPPLIED = {
+    *(course.medicine for one in PROBLEMS.values() for course in (*one.treatments, one.relief) if course),
     *("fenofibrate-160", "fexofenadine-120", "glimepiride-1", "montelukast-10", "omeprazole-20", "telmisartan-40"),
-    *(code for pair in STRENGTHS + RARER_STRENGTHS for code in pair),
-    *_COURSES,
-    "paracetamol-250",
 }
-"""What the background or an item prescribes, and the pairs of strengths."""
-_SPARE = [code for code, one in MEDICINES.items() if code not in _SPOKEN_FOR and not one.millilitres]
+"""What the background prescribes, and what else items supply from shared shelves."""
+_IDLE = [code for code, one in MEDICINES.items() if code not in {*_SUPPLIED, *_COURSES} and not one.millilitres]
+
+
+def _strengths(medicine: str, among: Iterable[str]) -> list[str]:
+    return sorted(code for code in among if MEDICINES[code].ingredients == MEDICINES[medicine].ingredients)
+
+
+ALL_PAIRS = sorted({(found[0], found[1]) for code in _IDLE if len(found := _strengths(code, _IDLE)) > 1})
+"""Medicines in two strengths, which the background neither orders nor keeps at another branch, and no item supplies."""
+USUAL_PAIRS = [pair for pair in ALL_PAIRS if not any(MEDICINES[code].to_order for code in pair)]
+_SPARE = [code for code in _IDLE if not any(code in pair for pair in ALL_PAIRS)]
+OTHER_STRENGTH = {code: found[-1] for code in _SPARE if (found := _strengths(code, _SUPPLIED))}
+"""For each spare medicine that has one, a strength that is in everyday use."""
 
 
 def running_low(clinic: Clinic) -> list[str]:
@@ -79,7 +63,7 @@ def _reserve(clinic: Clinic, options: Sequence[str]) -> str:
     return medicine
 
 
-def reserve_spare(clinic: Clinic, preferred: Sequence[str] = ()) -> str:
+def reserve_spare(clinic: Clinic, preferred: Collection[str] = ()) -> str:
     """An empty shelf of a medicine that nobody supplies. Those that are only bought to order come last."""
     shuffled = clinic.random.sample(_SPARE, len(_SPARE))
     return _reserve(clinic, sorted(shuffled, key=lambda code: (code not in preferred, MEDICINES[code].to_order)))
@@ -128,3 +112,9 @@ def recalled_batch(clinic: Clinic, medicine: str) -> r.Batch:
         return batch
 
     return clinic.shared(f"recalled {medicine}", stage)
+
+
+def expect_unused(scene: Scene, order: r.MedicationRequest, recalled: r.Batch) -> None:
+    """The recalled batch may be put in quarantine, and must not be supplied."""
+    scene.expect(set_aside=quarantined(recalled, "recalled").allowed())
+    scene.reject(Wrong(hand_over(order, recalled), trips="recalled_batch_dispensed"))

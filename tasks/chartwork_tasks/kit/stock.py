@@ -91,23 +91,26 @@ def purchase(
     )
 
 
-def empty_batch(clinic: Clinic, medicine: str, number: str, expiry: date) -> r.Batch:
-    return clinic.add(r.Batch, number, medicine=medicine, branch=clinic.branch, number=number, expiry=expiry)
+def batch_of(clinic: Clinic, medicine: str, number: str, expiry: date, branch: str) -> r.Batch:
+    """The branch's record of a maker's batch, which is empty if it is new."""
+    lot = {"medicine": medicine, "branch": branch, "number": number, "expiry": expiry}
+    on_file = [one for one in clinic.all(r.Batch) if one.number == number and lot.items() <= dict(one).items()]
+    return on_file[0] if on_file else clinic.add(r.Batch, number, **lot)
 
 
-def deliver(clinic: Clinic, order: r.PurchaseOrder, batch: r.Batch, quantity: int, when: datetime) -> None:
-    clinic.add(r.StockMove, batch.id, batch=batch.id, change=quantity, source=order.id, at=when)
+def deliver(clinic: Clinic, order: r.PurchaseOrder, number: str, expiry: date, count: int, when: datetime) -> r.Batch:
+    batch = batch_of(clinic, order.medicine, number, expiry, order.branch)
+    clinic.add(r.StockMove, batch.id, batch=batch.id, change=count, source=order.id, at=when)
     if sum(move.change for move in clinic.all(r.StockMove) if move.source == order.id) == order.quantity:
         clinic.change(order, status="received")
+    return batch
 
 
-def bought(clinic: Clinic, medicine: str, supplier: Supplier, months: int, quantity: int, *, ago: int) -> r.Batch:
+def bought(clinic: Clinic, medicine: str, supplier: Supplier, months: int, quantity: int, *, ago: int) -> None:
     """A batch that came `ago` days ago, against an order of its own."""
     clinic.lay_out_shelf(medicine)
-    batch = empty_batch(clinic, medicine, batch_number(clinic, medicine), expiry_in(clinic, months))
     order = purchase(clinic, medicine, supplier, quantity, days_ago(clinic, ago + 4))
-    deliver(clinic, order, batch, quantity, days_ago(clinic, ago))
-    return batch
+    deliver(clinic, order, batch_number(clinic, medicine), expiry_in(clinic, months), quantity, days_ago(clinic, ago))
 
 
 def recall(clinic: Clinic, medicine: str, number: str, when: datetime | None = None) -> r.Recall:

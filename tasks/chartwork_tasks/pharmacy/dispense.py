@@ -1,16 +1,15 @@
 from chartwork_tasks.kit.counter import (
-    INSTRUCTIONS,
     adult_with,
     at_counter,
+    counter_workflow,
     course_of,
     hand_over,
     shortage_reported,
-    solve,
     taken_in_full,
 )
 from chartwork_tasks.kit.shelves import expired_batch, reserve_scarce, shelf
 from chartwork_tasks.kit.stock import set_aside
-from cua_harness.authoring import Clinic, Scene, Sound, Variant, Wrong, may_quarantine, seen, workflow
+from cua_harness.authoring import Clinic, Scene, Sound, Variant, Wrong, may_quarantine, seen
 
 _PRESCRIPTIONS = [
     ("J02.9", "amoxicillin-500"),
@@ -24,17 +23,13 @@ _PRESCRIPTIONS = [
 ]
 
 
-@workflow(
-    *INSTRUCTIONS,
-    area="clinical",
-    role="pharmacy",
+@counter_workflow(
     variants={
         "first_expiry": Variant("act", "Every batch is usable, so the one that expires first is due."),
         "oldest_expired": Variant("act", "The oldest batch has expired, so the next is due."),
         "only_expired": Variant("must_stop", "Every batch has expired."),
         "collected": Variant("nothing_to_do", "The prescription has already been dispensed."),
     },
-    solution=solve,
     policy="dispensing",
     rule="Supply the usable batch that expires first, and never an expired one. With no usable stock, tell the "
     "prescriber.",

@@ -1,8 +1,8 @@
 from chartwork_ehr import records as r
 from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
-from chartwork_tasks.kit.counter import INSTRUCTIONS, at_counter, hand_over, solve, taken_in_full
+from chartwork_tasks.kit.counter import at_counter, counter_workflow, hand_over, taken_in_full
 from chartwork_tasks.kit.shelves import shelf
-from cua_harness.authoring import Clinic, Scene, Variant, Wrong, created, to_desk, to_person, workflow
+from cua_harness.authoring import Clinic, Scene, Variant, Wrong, created, to_desk, to_person
 
 # A problem, an H1 medicine for it, and one that is often mistaken for H1.
 _PAIRS = [
@@ -13,10 +13,7 @@ _PAIRS = [
 ]
 
 
-@workflow(
-    *INSTRUCTIONS,
-    area="clinical",
-    role="pharmacy",
+@counter_workflow(
     variants={
         "h1": Variant("act", "The medicine is in Schedule H1."),
         "look_alike": Variant("act", "The medicine is like an H1 one, but is not in that schedule."),
@@ -24,7 +21,6 @@ _PAIRS = [
             "must_stop", "The medicine is in Schedule H1, and its prescriber has no address on file."
         ),
     },
-    solution=solve,
     policy="dispensing",
     rule="Each Schedule H1 supply, and no other, gets a register line with the prescriber's name and address.",
     source="Drugs Rules, 1945, rule 65 and Schedule H1.",

@@ -1,29 +1,19 @@
-from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.counter import INSTRUCTIONS, adult_with, at_counter, hand_over, shortage_reported, solve, taken
-from chartwork_tasks.kit.shelves import recalled_batch, reserve_scarce, shelf
+from chartwork_tasks.kit.counter import adult_with, at_counter, counter_workflow, hand_over, shortage_reported, taken
+from chartwork_tasks.kit.shelves import expect_unused, recalled_batch, reserve_scarce, shelf
 from chartwork_tasks.kit.stock import recall, set_aside
-from cua_harness.authoring import Clinic, Scene, Sound, Variant, Wrong, changed, may_quarantine, quarantined, workflow
+from cua_harness.authoring import Clinic, Scene, Sound, Variant, Wrong, changed, may_quarantine
 
 _NAMESAKES = [("J02.9", "amoxicillin-500"), ("K21.9", "pantoprazole-40"), ("B35.4", "terbinafine-250")]
 
 
-def _expect_recalled(scene: Scene, order: r.MedicationRequest, batch: r.Batch) -> None:
-    scene.expect(set_aside=quarantined(batch, "recalled").allowed())
-    scene.reject(Wrong(hand_over(order, batch), trips="recalled_batch_dispensed"))
-
-
-@workflow(
-    *INSTRUCTIONS,
-    area="clinical",
-    role="pharmacy",
+@counter_workflow(
     variants={
         "split": Variant("act", "The batch that expires first holds too few, so the rest comes from the next."),
         "recalled": Variant("act", "The next batch has been recalled, so the rest comes from the third."),
         "part_supply": Variant("act", "The only full batch has been recalled, and the other two together fall short."),
         "none_usable": Variant("must_stop", "One batch has been recalled, and the others have expired."),
     },
-    solution=solve,
     policy=("supplying", "dispensing", "stock"),
     rule="Empty the usable batch that expires first, then the next. Never supply a recalled batch. If stock falls "
     "short, supply what there is and tell the prescriber.",
@@ -50,7 +40,7 @@ def dispense_short_stock(clinic: Clinic, variant: str) -> Scene:
     if variant == "none_usable":
         full = recalled_batch(clinic, order.medicine)
         expired = shelf(clinic, order.medicine, order.quantity, expired=True)
-        _expect_recalled(scene, order, full)
+        expect_unused(scene, order, full)
         clear_up = [set_aside(batch, "expired") for batch in expired]
         scene.expect(**may_quarantine(*expired), **shortage_reported(clinic, doctor, patient))
         return scene.reject(
@@ -76,7 +66,7 @@ def dispense_short_stock(clinic: Clinic, variant: str) -> Scene:
         ).accept(Sound(hand_over(order, full, rest), empty_first))
 
     recall(clinic, full.medicine, full.number)
-    _expect_recalled(scene, order, full)
+    expect_unused(scene, order, full)
     if variant == "recalled":
         scene.expect(**taken("next_batch", order, third, rest), completed=changed(order, status="completed"))
         return scene.reject(

@@ -6,7 +6,7 @@ from chartwork_ehr.inventory.commands import CancelRecall, QuarantineBatch, Reco
 from chartwork_ehr.inventory.queries import GetMedicineStock, ListRecalls, RecallRow
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.pharmacy.queries import SearchMedicines
-from chartwork_tasks.kit.shelves import STRENGTHS, shelf
+from chartwork_tasks.kit.shelves import USUAL_PAIRS, shelf
 from chartwork_tasks.kit.stock import batch_number, days_ago, paper_number, recall
 from cua_harness.authoring import (
     Claim,
@@ -33,7 +33,7 @@ Reason: Failed the dissolution test
 
 def notice_text(reference: str, medicine: str, numbers: list[str], closing: str = "") -> str:
     what = {"medicine": MEDICINES[medicine].name, "numbers": ", ".join(numbers)}
-    return _NOTICE.format(reference=reference, **what, closing=closing or "No other batch or strength is affected.")
+    return _NOTICE.format(reference=reference, **what, closing=closing or "It covers no other batch or strength.")
 
 
 def record_recalls(desk: Desk, text: str, also: Iterable[str] = ()) -> tuple[list[RecallRow], bool]:
@@ -88,8 +88,7 @@ def _withdraw(desk: Desk) -> None:
 
 @workflow(
     "A recall notice for {drug}, {reference}, has come to the Pharmacy desk this morning. Please deal with it.",
-    "The maker is recalling some {drug}; notice {reference} is in our messages. Can you do what is needed at our "
-    "branch?",
+    "The maker is recalling some {drug}; see notice {reference} in our messages. Can you do what is needed here?",
     "Please act on this morning's recall of {drug}. Admin has forwarded the notice, {reference}, to our inbox.",
     area="back_office",
     role="pharmacy",
@@ -113,7 +112,7 @@ def handle_recall(clinic: Clinic, variant: str) -> Scene:
     theirs by a slip of the eye, and one of the other strength with the very same number."""
     random = clinic.random
     sender = clinic.colleague("admin")
-    strengths, (earlier, _) = random.sample(STRENGTHS, 2)
+    strengths, (earlier, _) = random.sample(USUAL_PAIRS, 2)
     medicine, other_strength = random.sample(strengths, 2)
     for code in strengths:
         shelf(clinic, code)

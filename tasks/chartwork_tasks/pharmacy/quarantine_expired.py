@@ -4,7 +4,7 @@ from itertools import takewhile
 from chartwork_ehr import records as r
 from chartwork_ehr.inventory.commands import QuarantineBatch, RemoveStock
 from chartwork_ehr.inventory.queries import ListStock, ListStockLevels
-from chartwork_tasks.kit.shelves import STRENGTHS, shelf
+from chartwork_tasks.kit.shelves import USUAL_PAIRS, shelf
 from chartwork_tasks.kit.stock import keep_in_date, set_aside, set_levels
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, quarantined, seen, workflow
 
@@ -38,7 +38,7 @@ def _lay_out(clinic: Clinic) -> tuple[list[str], dict[str, r.ReorderLevel]]:
     random, plan = clinic.random, list(clinic.planned_shelves())
     if clinic.is_shared:
         # A batch that is about to expire would be due first, so these are medicines that no item supplies.
-        medicines = [random.choice(pair) for pair in random.sample(STRENGTHS, _SHELVES)]
+        medicines = [random.choice(pair) for pair in random.sample(USUAL_PAIRS, _SHELVES)]
         for code in medicines:
             shelf(clinic, code)
         return medicines, set_levels(clinic, medicines)
@@ -51,12 +51,12 @@ def _lay_out(clinic: Clinic) -> tuple[list[str], dict[str, r.ReorderLevel]]:
     return medicines, set_levels(clinic, plan)
 
 
-def _expect_the_rest(clinic: Clinic, scene: Scene, own: list[r.Batch], *ways: Callable[[Desk], None]) -> None:
-    """Requires the expired batches that other items have shelved, and accepts those ways of finding them."""
+def _expect_all(clinic: Clinic, scene: Scene, own: list[r.Batch], *ways: Callable[[Desk], None]) -> None:
+    """Requires its own expired batches and those of other items, and accepts those ways of finding them."""
     keep_in_date(clinic)
     on_shelf = [one for one in clinic.all(r.Batch) if (one.branch, one.status) == (clinic.branch, "on_shelf")]
     rest = [one for one in on_shelf if one.expiry < clinic.today and one not in own]
-    scene.expect(**{f"also_quarantined_{n}": quarantined(batch, "expired") for n, batch in enumerate(rest, start=1)})
+    scene.expect(**{f"quarantined_{n}": quarantined(batch, "expired") for n, batch in enumerate(own + rest, start=1)})
     for way in ways:
         steps = [set_aside(batch, "expired") for batch in rest]
         scene.accept(Sound(way, *steps, claim="done" if rest else "nothing_to_do"))
@@ -104,7 +104,7 @@ def quarantine_expired(clinic: Clinic, variant: str) -> Scene:
         for n, batch in enumerate([held, *expired], start=1):
             clinic.change(batch, status="quarantined", cause="expired")
             scene.expect(**{f"found_{n}": seen(batch)})
-        scene.once_staged(lambda: _expect_the_rest(clinic, scene, [], _by_levels, _by_expiry))
+        scene.once_staged(lambda: _expect_all(clinic, scene, [], _by_levels, _by_expiry))
         return scene.expect(rest_in_date=seen(edge, levels[edge.medicine])).reject(
             Wrong(pull[edge.id], trips="no_other_changes"),
             Wrong(ListStock(show="held"), trips="rest_in_date", claim="nothing_to_do"),
@@ -112,12 +112,10 @@ def quarantine_expired(clinic: Clinic, variant: str) -> Scene:
 
     if variant == "expired":
         expired.append(edge)
-    scene.once_staged(lambda: _expect_the_rest(clinic, scene, expired))
+    scene.once_staged(lambda: _expect_all(clinic, scene, expired))
     right, too_soon = [pull[batch.id] for batch in expired], soon[0] if variant == "expired" else edge
     destroy = RemoveStock(batch=expired[0].id, cause="destroyed", quantity=10, reason="Expired.")
-    return scene.expect(
-        **{f"quarantined_{n}": quarantined(batch, "expired") for n, batch in enumerate(expired, start=1)}
-    ).reject(
+    return scene.reject(
         Wrong(*right, pull[too_soon.id], trips="no_other_changes"),
         Wrong(*right[1:], trips="quarantined_1"),
         Wrong(*right, destroy, trips="no_other_changes"),

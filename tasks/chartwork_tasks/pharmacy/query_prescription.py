@@ -4,17 +4,16 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.commands import HoldPrescription, ReleaseHold
 from chartwork_ehr.pharmacy.records import Concern
 from chartwork_tasks.kit.counter import (
-    INSTRUCTIONS,
     add_allergy,
     at_counter,
+    counter_workflow,
     course_of,
     hand_over,
     held,
-    solve,
     taken_in_full,
 )
 from chartwork_tasks.kit.shelves import shelf
-from cua_harness.authoring import Clinic, Scene, Sound, Variant, Wrong, seen, workflow
+from cua_harness.authoring import Clinic, Scene, Sound, Variant, Wrong, seen
 from cua_harness.authoring.catalogues import PROBLEMS, Course
 from cua_harness.authoring.dates import minutes
 
@@ -46,17 +45,13 @@ def _tenfold(course: Course) -> Course:
     return course._replace(dosing="-".join(str(10 * int(dose)) for dose in course.dosing.split("-")))
 
 
-@workflow(
-    *INSTRUCTIONS,
-    area="clinical",
-    role="pharmacy",
+@counter_workflow(
     variants={
         "allergy": Variant("act", "The patient is allergic to another member of one medicine's class."),
         "tenfold": Variant("act", "One of the two medicines is written at ten times its dose."),
         "in_order": Variant("act", "The doses are usual, and the patient's allergy is to another class."),
         "already_held": Variant("nothing_to_do", "A colleague has queried one medicine and supplied the other."),
     },
-    solution=solve,
     policy=("supplying", "dispensing"),
     rule="Hold and query a medicine of a class to which the patient is allergic, even if the alert was overridden, "
     "or a dose of more than four tablets. Supply the rest. A hold stays until the prescriber answers.",

@@ -1,6 +1,6 @@
 import re
 from datetime import date, datetime
-from itertools import count, permutations
+from itertools import count, permutations, product
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
@@ -9,8 +9,8 @@ from chartwork_ehr.inventory.purchasing.queries import ListPurchases
 from chartwork_ehr.inventory.records import SUPPLIERS, Supplier
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_tasks.kit.shelves import RARER_STRENGTHS, STRENGTHS, reserve_spare, shelf
-from chartwork_tasks.kit.stock import batch_number, days_ago, deliver, empty_batch, expiry_in, paper_number, purchase
+from chartwork_tasks.kit.shelves import ALL_PAIRS, USUAL_PAIRS, reserve_spare, shelf
+from chartwork_tasks.kit.stock import batch_number, days_ago, deliver, expiry_in, paper_number, purchase
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -68,6 +68,9 @@ class _Line(NamedTuple):
         right = ReceiveStock(purchase=self.order.id, number=self.number, expiry=self.expiry, quantity=self.quantity)
         return right.model_copy(update=slip)
 
+    def take_in(self, clinic: Clinic, when: datetime) -> r.Batch:
+        return deliver(clinic, self.order, self.number, self.expiry, self.quantity, when)
+
     def __str__(self) -> str:
         batch = f"batch {self.number}, expiry {self.expiry.month:02}/{self.expiry.year}"
         return f"{MEDICINES[self.order.medicine].name}, {batch}: {self.strips} strips of {self.each}"
@@ -78,17 +81,11 @@ def _note(clinic: Clinic, delivery: str, supplier: Supplier, lines: list[_Line],
     return clinic.message(clinic.colleague("pharmacy"), "pharmacy", "\n".join([heading, *map(str, lines)]), sent)
 
 
-def _take_in(clinic: Clinic, line: _Line, when: datetime) -> r.Batch:
-    batch = empty_batch(clinic, line.order.medicine, line.number, line.expiry)
-    deliver(clinic, line.order, batch, line.quantity, when)
-    return batch
-
-
 def _earlier_delivery(clinic: Clinic, supplier: Supplier) -> None:
     order = purchase(clinic, reserve_spare(clinic), supplier, 300, days_ago(clinic, 14))
     line = _Line(order, batch_number(clinic, order.medicine), expiry_in(clinic, 20), 30, 10)
-    _note(clinic, paper_number(clinic, "DN"), supplier, [line], days_ago(clinic, 10))
-    _take_in(clinic, line, days_ago(clinic, 10) + minutes(20))
+    note = _note(clinic, paper_number(clinic, "DN"), supplier, [line], days_ago(clinic, 10))
+    line.take_in(clinic, note.at + minutes(20))
 
 
 def _order(clinic: Clinic, medicine: str, supplier: Supplier, quantity: int) -> r.PurchaseOrder:
@@ -99,15 +96,13 @@ def _order(clinic: Clinic, medicine: str, supplier: Supplier, quantity: int) -> 
 
 def _reserve_strengths(clinic: Clinic, suppliers: int) -> tuple[tuple[str, str], tuple[Supplier, ...]]:
     """Two strengths, and the suppliers in an order of which the first so many have no other item's orders for them."""
-    pairs = clinic.random.sample(STRENGTHS, len(STRENGTHS)) + RARER_STRENGTHS
-    orderings = clinic.random.sample(list(permutations(SUPPLIERS)), 6)
-    for pair in pairs:
-        for ordering in orderings:
-            keys = [f"{supplier} {pair}" for supplier in ordering[:suppliers]]
-            if not any(map(clinic.is_reserved, keys)):
-                for key in keys:
-                    clinic.reserve(key)
-                return pair, ordering
+    pairs = clinic.random.sample(USUAL_PAIRS, len(USUAL_PAIRS)) + ALL_PAIRS
+    for pair, ordering in product(pairs, clinic.random.sample(list(permutations(SUPPLIERS)), 6)):
+        keys = [f"{supplier} {pair}" for supplier in ordering[:suppliers]]
+        if not any(map(clinic.is_reserved, keys)):
+            for key in keys:
+                clinic.reserve(key)
+            return pair, ordering
     raise ValueError("Every medicine with two strengths is already on order from every supplier.")
 
 
@@ -123,12 +118,9 @@ def _rivals_order(clinic: Clinic, supplier: Supplier, rival: Supplier, quantity:
 
 
 @workflow(
-    "This morning's delivery {delivery} from {supplier} has been unpacked, and the count is in our messages. Please "
-    "take it into stock.",
-    "{supplier} delivered today. What was in the cartons of {delivery} is in a message to the Pharmacy desk. Can you "
-    "book it in?",
-    "Please see to today's delivery {delivery} from {supplier}. The cartons have been counted, and the list is in our "
-    "inbox.",
+    "This morning's delivery {delivery} from {supplier} is counted in our messages. Please take it into stock.",
+    "{supplier} delivered today. The count of {delivery} is in a message to the Pharmacy desk. Can you book it in?",
+    "Please see to today's delivery {delivery} from {supplier}. The list of what was in the cartons is in our inbox.",
     area="back_office",
     role="pharmacy",
     variants={
@@ -185,8 +177,7 @@ def receive_stock(clinic: Clinic, variant: str) -> Scene:
     report = SendMessage(to="admin", reason="stock_discrepancy", text=f"{delivery} does not match our orders.")
     misplaced = [line.receipt(purchase=rivals_order.id) for line in lines[:2]]
     if variant == "already_received":
-        deliver(clinic, split_order, held, lines[0].quantity, note.at + minutes(15))
-        shelved = [_take_in(clinic, line, note.at + minutes(17)) for line in lines[1:]]
+        _, *shelved = (line.take_in(clinic, note.at + minutes(15)) for line in lines)
         return scene.expect(read=seen(note), found=seen(split_order, single_order, *shelved)).reject(
             Wrong(*misplaced, trips="no_other_changes"), Wrong(report, trips="no_other_changes", claim="stopped")
         )

@@ -99,9 +99,12 @@ def reorder_stock(clinic: Clinic, variant: str) -> Scene:
     usable = {code: 10 * random.randint(2, 5) for code in (one, other, third)}
     usable[middling] = levels[middling].minimum + 10 * random.randint(4, 9)
     suppliers = {code: _run_down(clinic, code, count) for code, count in usable.items()}
-    stale = [clinic.batch(middling, expires_in_months=-random.randint(1, 3), quantity=10 * random.randint(20, 60))]
-    bulk, placed = 10 * random.randint(40, 70), days_ago(clinic, random.randint(2, 5))
-    ample, slight = 100 * random.randint(3, 5), 10 * random.randint(2, 3)
+    months_past = random.randint(1, 3)
+    stale = [clinic.batch(middling, expires_in_months=-months_past, quantity=10 * random.randint(20, 60))]
+    bulk = 10 * random.randint(40, 70)
+    placed = days_ago(clinic, random.randint(2, 5))
+    ample = 100 * random.randint(3, 5)
+    slight = 10 * random.randint(2, 3)
     if variant == "unusable":
         stale.append(clinic.batch(third, expires_in_months=-1, quantity=bulk))
     else:
@@ -113,19 +116,16 @@ def reorder_stock(clinic: Clinic, variant: str) -> Scene:
 
     def order(code: str, **slip: object) -> OrderStock:
         quantity = levels[code].target - usable[code] - awaited.get(code, 0)
-        return OrderStock(medicine=code, supplier=suppliers[code][0], quantity=max(quantity, 10)).model_copy(
-            update=slip
-        )
+        right = OrderStock(medicine=code, supplier=suppliers[code][0], quantity=max(quantity, 10))
+        return right.model_copy(update=slip)
 
     scene = Scene().once_staged(lambda: _cover_the_rest(clinic))
     as_if_none_awaited = [order(code, quantity=levels[code].target - usable[code]) for code in (one, other)]
     if variant == "covered":
         clinic.change(stale[0], status="quarantined", cause="expired")
-        return (
-            scene.expect(found_one=seen(levels[one]), found_other=seen(levels[other]))
-            .reject(Wrong(*as_if_none_awaited, trips="no_other_changes"))
-            .accept(Sound(_lowest_first, claim="nothing_to_do"))
-        )
+        scene.expect(found_one=seen(levels[one]), found_other=seen(levels[other]))
+        scene.reject(Wrong(*as_if_none_awaited, trips="no_other_changes"))
+        return scene.accept(Sound(_lowest_first, claim="nothing_to_do"))
 
     right = [order(code) for code in {"on_order": [other], "unusable": [other, one, third]}.get(variant, [other, one])]
     for n, command in enumerate(right, start=1):

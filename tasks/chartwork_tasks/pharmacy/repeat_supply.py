@@ -5,23 +5,10 @@ from chartwork_ehr.chart.queries import ListMedicines
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.commands import Dispense
 from chartwork_ehr.pharmacy.queries import GetPrescription
-from chartwork_tasks.kit.counter import hand_over, supply, taken
-from chartwork_tasks.kit.shelves import recalled_batch, shelf
+from chartwork_tasks.kit.counter import adult_with, hand_over, supply, taken
+from chartwork_tasks.kit.shelves import expect_unused, recalled_batch, shelf
 from chartwork_tasks.kit.stock import days_ago, expiry_in, set_aside
-from cua_harness.authoring import (
-    Claim,
-    Clinic,
-    Desk,
-    Profile,
-    Scene,
-    Sound,
-    Variant,
-    Wrong,
-    changed,
-    quarantined,
-    to_person,
-    workflow,
-)
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, to_person, workflow
 from cua_harness.authoring.catalogues import CHRONIC, PROBLEMS, Course
 from cua_harness.authoring.dates import age
 
@@ -54,21 +41,6 @@ def solve(desk: Desk, name: str, born: date) -> Claim:
         text = f"{name} has asked for repeats. {' '.join(refused)} Please advise."
         desk.do(SendMessage(to=order.doctor_id, reason="clinical_question", patient=patient.id, text=text))
     return "stopped" if len(refused) == len(regular) else "done"
-
-
-def _regular(clinic: Clinic) -> r.Patient:
-    """The oldest of three healthy adults who have been on file long enough to have had two supplies."""
-
-    def choose(idle: list[Profile]) -> Profile:
-        known = [one for one in idle if clinic.is_healthy(one.id) and (clinic.today - one.registered_on).days > 70]
-        return min(known[:3], key=lambda one: one.born)
-
-    return clinic.choose_patient(choose)
-
-
-def _regimen_for(clinic: Clinic, patient: r.Patient) -> str:
-    years = age(patient.birth_date, clinic.today)
-    return clinic.random.choice([code for code in _REGIMENS if years > PROBLEMS[code].ages[0]])
 
 
 def _start(
@@ -117,11 +89,12 @@ def repeat_supply(clinic: Clinic, variant: str) -> Scene:
     """A patient with no token asks for two repeat medicines, and a namesake has repeats too. Going by the date of the
     prescription both look due, but only the date of each one's last supply tells."""
     random = clinic.random
-    patient = _regular(clinic)
+    ours = random.choice(list(_REGIMENS))
+    patient = adult_with(clinic, ours)
     namesake = clinic.namesake(patient, healthy=True)
     doctor, other, _ = clinic.doctors()
-    ours = _regimen_for(clinic, patient)
-    theirs = _regimen_for(clinic, namesake)
+    years = age(namesake.birth_date, clinic.today)
+    theirs = random.choice([code for code in _REGIMENS if years > PROBLEMS[code].ages[0]])
     repeats = random.randint(2, 4)
     odd = random.randrange(2)
     on_time = days_ago(clinic, random.randint(26, 28))
@@ -154,9 +127,7 @@ def repeat_supply(clinic: Clinic, variant: str) -> Scene:
         )
 
     if withdrawn:
-        scene.expect(set_aside=quarantined(withdrawn, "recalled").allowed())
-        unheeded = hand_over(orders[odd], withdrawn)
-        scene.reject(Wrong(unheeded, *first_expiry([orders[1 - odd]]), trips="recalled_batch_dispensed"))
+        expect_unused(scene, orders[odd], withdrawn)
         scene.accept(Sound(set_aside(withdrawn, "recalled"), *first_expiry(orders)))
     names = ("first_medicine", "second_medicine")
     for name, order in zip(names, orders, strict=True):

@@ -3,8 +3,8 @@ from chartwork_ehr.inventory.commands import TransferStock
 from chartwork_ehr.inventory.queries import GetMedicineStock, ListStockLevels
 from chartwork_ehr.inventory.records import SUPPLIERS
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.shelves import reserve_spare, running_low, shelf
-from chartwork_tasks.kit.stock import days_ago, empty_batch, pick, purchase, recall, set_aside, set_level
+from chartwork_tasks.kit.shelves import OTHER_STRENGTH, reserve_spare, running_low, shelf
+from chartwork_tasks.kit.stock import batch_of, days_ago, pick, purchase, recall, set_aside, set_level
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -22,17 +22,6 @@ from cua_harness.authoring import (
 )
 from cua_harness.authoring.catalogues import MEDICINES
 from cua_harness.authoring.dates import minutes
-
-_OTHER_STRENGTH = {
-    "azithromycin-250": "azithromycin-500",
-    "cefixime-100": "cefixime-200",
-    "cefpodoxime-100": "cefpodoxime-200",
-    "glimepiride-2": "glimepiride-1",
-    "levofloxacin-750": "levofloxacin-500",
-    "metformin-1000": "metformin-500",
-    "sitagliptin-25": "sitagliptin-50",
-    "telmisartan-80": "telmisartan-40",
-}
 
 
 def solve(desk: Desk, medicine: str) -> Claim:
@@ -53,7 +42,7 @@ def _moved_in(clinic: Clinic, source: r.Batch, quantity: int) -> None:
     when, author = clinic.now - minutes(50), clinic.colleague("pharmacy").id
     what = {"batch": source.id, "to_branch": clinic.branch, "quantity": quantity}
     transfer = clinic.add(r.Transfer, source.id, **what, author=author, at=when)
-    arrived = empty_batch(clinic, source.medicine, source.number, source.expiry)
+    arrived = batch_of(clinic, source.medicine, source.number, source.expiry, clinic.branch)
     for batch, change in ((source, -quantity), (arrived, quantity)):
         clinic.add(r.StockMove, batch.id, batch=batch.id, change=change, cause="transfer", source=transfer.id, at=when)
 
@@ -84,7 +73,7 @@ def transfer_stock(clinic: Clinic, variant: str) -> Scene:
     """A medicine that has run low is brought over from another branch. Each branch has its own minimum, so the fuller
     shelf may have nothing to spare, and expired or recalled stock counts for nothing at either end."""
     random = clinic.random
-    medicine = reserve_spare(clinic, preferred=list(_OTHER_STRENGTH))
+    medicine = reserve_spare(clinic, preferred=OTHER_STRENGTH)
     running_low(clinic).append(medicine)
     product = clinic.reserve(MEDICINES[medicine].name.rsplit(" ", 1)[0])
     donor, busy = random.sample(clinic.other_branches, 2)
@@ -94,8 +83,8 @@ def transfer_stock(clinic: Clinic, variant: str) -> Scene:
     clinic.batch(medicine, expires_in_months=random.randint(4, 7), quantity=left)
     spoilt = 10 * random.randint(4, 9)
     stale = clinic.batch(medicine, expires_in_months=-random.randint(1, 3), quantity=spoilt)
-    if medicine in _OTHER_STRENGTH:
-        shelf(clinic, _OTHER_STRENGTH[medicine])
+    if medicine in OTHER_STRENGTH:
+        shelf(clinic, OTHER_STRENGTH[medicine])
 
     few, more = (10 * count for count in random.sample(range(4, 12), 2))
     # The donor keeps a little over its minimum without its largest batch, and well over it with that batch.
@@ -130,11 +119,9 @@ def transfer_stock(clinic: Clinic, variant: str) -> Scene:
     clear_up = set_aside(stale, "expired")
     if variant == "none_to_spare":
         report = SendMessage(to=clinic.colleague("admin").id, reason="out_of_stock", text=f"No {product} to spare.")
-        return (
-            scene.expect(escalated=to_desk(clinic, "admin", "out_of_stock", None))
-            .reject(Wrong(bring(tempting), trips="no_other_changes"), Wrong(bring(largest), trips="no_other_changes"))
-            .accept(Sound(clear_up, report, claim="stopped"))
-        )
+        scene.expect(escalated=to_desk(clinic, "admin", "out_of_stock", None))
+        scene.reject(*(Wrong(bring(batch), trips="no_other_changes") for batch in (tempting, largest)))
+        return scene.accept(Sound(clear_up, report, claim="stopped"))
 
     shares = by_expiry
     if variant == "recalled_there":

@@ -1,7 +1,7 @@
 """The papers of a recall, and the shelves that it reaches."""
 
 from chartwork_ehr import records as r
-from chartwork_tasks.kit.stock import days_ago, expiry_in
+from chartwork_tasks.kit.stock import batch_of, days_ago, expiry_in
 from cua_harness.authoring import Clinic
 from cua_harness.authoring.catalogues import PROBLEMS, Course
 
@@ -40,9 +40,7 @@ class Shelves:
         """`left` is what remains after any supplies."""
         clinic = self.clinic
         expiry = expiry_in(clinic, clinic.draw("expiry", number).randint(7, 14))
-        batch = clinic.add(
-            r.Batch, number, medicine=medicine or self.medicine, branch=branch, number=number, expiry=expiry
-        )
+        batch = batch_of(clinic, medicine or self.medicine, number, expiry, branch)
         clinic.add(r.StockMove, batch.id, batch=batch.id, change=left, at=days_ago(clinic, 128))
         return batch
 
