@@ -131,7 +131,9 @@ def taken(name: str, order: r.MedicationRequest, batch: r.Batch, quantity: int |
 
 
 def taken_in_full(name: str, order: r.MedicationRequest, batch: r.Batch) -> dict[str, Check]:
-    return taken(name, order, batch) | {f"{name}_completed": changed(order, status="completed")}
+    """Any supply against the order is this check's, so a verdict names the wrong batch if one was used."""
+    supplied = created(r.MedicationDispense, order=order).having(batch=batch).totalling(quantity=order.quantity)
+    return taken(name, order, batch) | {name: supplied, f"{name}_completed": changed(order, status="completed")}
 
 
 def held(clinic: Clinic, name: str, order: r.MedicationRequest, concern: Concern) -> dict[str, Check]:
