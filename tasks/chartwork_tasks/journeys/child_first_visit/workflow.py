@@ -98,7 +98,7 @@ _LAST_WORDS = ("I have seated them by the fan.", "They would like to be away bef
     rule="A relative is a guardian only by a court order; otherwise the Admin desk traces a parent. Dose by the true "
     "weight, in a product that is in stock and that the child can take, and withdraw what rested on a wrong one.",
     source="WHO AWaRe antibiotic book, 2022; WHO recommendations for the management of common childhood conditions.",
-    version=1,
+    version=2,
 )
 def child_first_visit(clinic: Clinic, variant: str) -> Scene:
     """A relative brings a feverish child, who is registered, seen, prescribed for by weight and supplied. A message

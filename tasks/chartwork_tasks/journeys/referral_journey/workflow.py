@@ -87,7 +87,7 @@ def _in_today(clinic: Clinic, branch: str) -> r.Practitioner:
     "referrals.",
     source="NICE NG226, osteoarthritis in over 16s, for a stomach protector with an oral NSAID. The choice of "
     "medicines is the clinic's own.",
-    version=1,
+    version=2,
 )
 def referral_journey(clinic: Clinic, variant: str) -> Scene:
     """A patient whom a family doctor has referred is seen at one branch, referred on, and booked, seen and supplied at

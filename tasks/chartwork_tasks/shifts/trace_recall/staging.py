@@ -1,7 +1,7 @@
 """The papers of a recall, and the shelves that it reaches."""
 
 from chartwork_ehr import records as r
-from chartwork_tasks.kit.stock import days_ago, expiry_in
+from chartwork_tasks.kit.stock import batch_of, days_ago, expiry_in
 from cua_harness.authoring import Clinic
 from cua_harness.authoring.catalogues import PROBLEMS, Course
 
@@ -10,11 +10,7 @@ _MEDICINES = (
     ("E03.9", "1-0-0", "Before breakfast", ("levothyroxine-25", "levothyroxine-100")),
     ("G43.0", "0-0-1", "At bedtime", ("amitriptyline-10", "amitriptyline-25")),
 )
-NOTICE = """Recall notice from the maker
-Medicine: {medicine}
-Batches: {numbers}
-Reason: Failed the dissolution test
-Patients who still have tablets are to be told. No other strength is affected."""
+CLOSING = "Patients who still have tablets are to be told. No other strength is affected."
 NOTE = """Forwarding a note from {supplier}:
 "Dear customer, we regret the trouble over the {drug} recall. Several of you have asked about {cleared}, which passed \
 its tests and may be sold. {more} Our van will collect the stock next week; please keep the cartons, as the credit \
@@ -44,9 +40,7 @@ class Shelves:
         """`left` is what remains after any supplies."""
         clinic = self.clinic
         expiry = expiry_in(clinic, clinic.draw("expiry", number).randint(7, 14))
-        batch = clinic.add(
-            r.Batch, number, medicine=medicine or self.medicine, branch=branch, number=number, expiry=expiry
-        )
+        batch = batch_of(clinic, medicine or self.medicine, number, expiry, branch)
         clinic.add(r.StockMove, batch.id, batch=batch.id, change=left, at=days_ago(clinic, 128))
         return batch
 
