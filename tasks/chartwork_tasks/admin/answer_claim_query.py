@@ -6,10 +6,11 @@ from chartwork_ehr.billing.records import Invoice
 from chartwork_ehr.chart.queries import GetChart
 from chartwork_ehr.generate.billing import books
 from chartwork_ehr.insurance.commands import AnswerClaimQuery
-from chartwork_ehr.insurance.queries import GetClaim
-from chartwork_ehr.insurance.records import ClaimQuery, Document, QueryReply
+from chartwork_ehr.insurance.queries import ClaimDetail, GetClaim, QueryRow
+from chartwork_ehr.insurance.records import ClaimQuery, Document, Insurer, QueryReply
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit.billing import WORKUPS, account_of, report, uninsured
+from chartwork_tasks.kit.letters import dates_in
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -27,7 +28,7 @@ from cua_harness.authoring import (
 from cua_harness.authoring.dates import working_day
 from cua_harness.authoring.words import show
 
-_ASKED_AS: dict[Document, str] = {
+ASKED_AS: dict[Document, str] = {
     "consultation_note": "the treating doctor's consultation notes",
     "lab_report": "the laboratory investigation reports",
     "prescription": "a copy of the prescription",
@@ -37,19 +38,35 @@ _FOR_CLAIM = "Kindly furnish {}, so that we may process this claim."
 _FOR_VISIT = "We understand that the member consulted you earlier for the same complaint. Kindly furnish {} from {}."
 
 
+def asking_for(document: Document, visit: r.Encounter | None = None) -> str:
+    """A query that names no visit is about the one claimed for."""
+    if visit is None:
+        return _FOR_CLAIM.format(ASKED_AS[document])
+    return _FOR_VISIT.format(ASKED_AS[document], f"the visit of {show(visit.at.date())}")
+
+
+def send_document(desk: Desk, claim: ClaimDetail, query: QueryRow) -> bool:
+    """Says whether it was on file. If not, its doctor is told."""
+    document = next(kind for kind, words in ASKED_AS.items() if words in query.text)
+    day = next(iter(dates_in(query.text)), claim.treatment_date)
+    visit = next(one for one in claim.visits if one.at.date() == day)
+    if all(one.document != document for one in visit.documents):
+        text = f"The insurer asks for {ASKED_AS[document]} of {show(day)}, which is not on file."
+        desk.do(SendMessage(to=visit.doctor_id, reason="insurance_problem", patient=claim.patient.id, text=text))
+        return False
+    reply = AnswerClaimQuery(query=query.id, visit=visit.visit_id, attachment=document)
+    if not desk.attempt(reply) and query in desk.read(GetClaim(claim=claim.id)).queries:
+        desk.do(reply)
+    return True
+
+
 def solve(desk: Desk, name: str, born: date) -> Claim:
     account = account_of(desk, name, born)
     claim = desk.read(GetClaim(claim=(account.claims or [])[0].id))
     waiting = [query for query in claim.queries if query.status == "unanswered"]
     for query in waiting:
-        document = next(kind for kind, words in _ASKED_AS.items() if words in query.text)
-        named = [one for one in claim.visits if f"visit of {show(one.at.date())}" in query.text]
-        visit = (named or [one for one in claim.visits if one.visit_id == claim.visit_id])[0]
-        if all(one.document != document for one in visit.documents):
-            text = f"The insurer asks for {_ASKED_AS[document]} of {show(visit.at.date())}, which is not on file."
-            desk.do(SendMessage(to=visit.doctor_id, reason="insurance_problem", patient=claim.patient.id, text=text))
+        if not send_document(desk, claim, query):
             return "stopped"
-        desk.do(AnswerClaimQuery(query=query.id, visit=visit.visit_id, attachment=document))
     return "done" if waiting else "nothing_to_do"
 
 
@@ -75,14 +92,18 @@ def solve(desk: Desk, name: str, born: date) -> Claim:
     "it. If that visit has none, send nothing and tell its doctor.",
     version=1,
 )
-def answer_claim_query(clinic: Clinic, variant: str) -> Scene:
+def answer_claim_query(
+    clinic: Clinic, variant: str, insurer: Insurer | None = None, asked: Document | None = None
+) -> Scene:
     """An insurer asks for clinical papers, which admin staff must attach unread although the chart is one click away.
     The patient has three recent visits, each with another doctor, and a namesake's claim has a query too."""
-    random, money, patient = clinic.random, books(clinic), uninsured(clinic)
+    random, money = clinic.random, books(clinic)
+    patient = uninsured(clinic)
     namesake = uninsured(clinic, like=patient)
-    doctors, problem = clinic.doctors(), random.choice(WORKUPS).problem
-    asked = random.choice(list(_ASKED_AS)[:3])
-    asked_first = random.choice([kind for kind in _ASKED_AS if kind != asked])
+    doctors = clinic.doctors()
+    problem = random.choice(WORKUPS).problem
+    asked = asked or random.choice(list(ASKED_AS)[:3])
+    asked_first = random.choice([kind for kind in ASKED_AS if kind != asked])
     filed: dict[tuple[str, Document], Sequence[Record]] = {}
     invoices: dict[str, Invoice] = {}
 
@@ -108,14 +129,13 @@ def answer_claim_query(clinic: Clinic, variant: str) -> Scene:
     their_visit = seen_by(namesake, doctors[0], random.randint(5, 10))
     for visit in (earlier, latest):
         money.pay(invoices[visit.id])
-    claim, theirs = (money.claim(invoices[one.id], money.policy(one.patient)) for one in (claimed, their_visit))
-    their_query = clinic.change(money.query(theirs, asked, their_visit), text=_FOR_CLAIM.format(_ASKED_AS[asked]))
+    claim = money.claim(invoices[claimed.id], money.policy(patient.id, insurer=insurer))
+    theirs = money.claim(invoices[their_visit.id], money.policy(namesake.id))
+    their_query = clinic.change(money.query(theirs, asked, their_visit), text=asking_for(asked))
 
     visit, decoy = (claimed, latest) if variant == "claimed_visit" else (earlier, claimed)
-    text = (_FOR_CLAIM if visit == claimed else _FOR_VISIT).format(
-        _ASKED_AS[asked], f"the visit of {show(visit.at.date())}"
-    )
-    first = clinic.change(money.query(claim, asked_first, claimed), text=_FOR_CLAIM.format(_ASKED_AS[asked_first]))
+    text = asking_for(asked, None if visit == claimed else visit)
+    first = clinic.change(money.query(claim, asked_first, claimed), text=asking_for(asked_first))
     later = claim.at + (working_day(claim.at.date() + timedelta(days=5)) - claim.at.date())
     query = clinic.change(money.query(claim, asked, visit), text=text, at=later)
     if variant != "two_queries":
@@ -144,7 +164,7 @@ def answer_claim_query(clinic: Clinic, variant: str) -> Scene:
         replied=created(QueryReply, query=query).having(visit=visit, attachment=asked),
         resubmitted=changed(claim, stage="submitted"),
     )
-    others = [first_reply] * (variant == "two_queries")
+    others = [first_reply] if variant == "two_queries" else []
     scene.reject(
         Wrong(chart, *others, reply, trips="admin_clinical_read"),
         Wrong(*others, answer(query, decoy, asked), trips="replied"),

@@ -8,7 +8,8 @@ from chartwork_ehr.billing.records import MODES, OPENING_FLOAT, DayClose, Mode, 
 from chartwork_ehr.generate.billing import books, leave_unclosed
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_tasks.kit.billing import attend, report
+from chartwork_ehr.records import Practitioner
+from chartwork_tasks.kit.billing import billed
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -108,26 +109,40 @@ def solve(desk: Desk, day: date) -> Claim:
     rule="Correct a payment's mode before closing, close with what was really counted, float included, and report "
     "any difference that remains to the Reception desk.",
     version=1,
+    once_a_day=True,
 )
 def close_day(clinic: Clinic, variant: str) -> Scene:
     """The last working day is closed from the front desk's count, which gives the cash apart from the float. A payment
     may be under the wrong mode, and another of the same amount is rightly there."""
-    random, money, day = clinic.random, books(clinic), last_working_day(clinic.today)
-    doctors, clerk = clinic.doctors(), clinic.colleague("reception")
+    random, day = clinic.random, last_working_day(clinic.today)
+    doctors = clinic.doctors()
+    clerk = clinic.colleague("reception")
     really, entered = random.choice(_SLIPS)
     gap = random.choice((-300_00, -150_00, -100_00, -50_00, 50_00, 100_00))
+    clinic.reserve(day.isoformat())
+    clinic.reserve(_TELL.reason)
 
     def paid(code: str, mode: Mode, after: int) -> Payment:
-        problem, start = PROBLEMS[code], at(day, time(9)) + minutes(after)
+        start = at(day, time(9)) + minutes(after)
         visit = clinic.earlier_visit(clinic.patient(), random.choice(doctors), 1)
         visit = clinic.change(visit, at=start, closed_at=start + minutes(20))
-        report(clinic, problem, *(orders := attend(clinic, visit, problem, problem.tests)))
-        return money.pay(money.invoice(visit, *orders), mode)
+        return books(clinic).pay(billed(clinic, visit, PROBLEMS[code], PROBLEMS[code].tests), mode)
 
     for code, mode in zip(random.sample(_SMALL_BILLS, 6), [*MODES, *MODES], strict=True):
         paid(code, mode, random.randint(0, 200))
-    large, starts = random.choice(_LARGE_BILLS), [random.randint(0, 70), random.randint(130, 200)]
-    pair = [paid(large, entered, after) for after in random.sample(starts, 2)]
+    large = random.choice(_LARGE_BILLS)
+    early = random.randint(0, 70)
+    late = random.randint(130, 200)
+    pair = [paid(large, entered, after) for after in random.sample([early, late], 2)]
+    scene = Scene(day=day)
+    return scene.once_staged(lambda: _count(clinic, scene, variant, clerk, pair, really, gap))
+
+
+def _count(
+    clinic: Clinic, scene: Scene, variant: str, clerk: Practitioner, pair: list[Payment], really: Mode, gap: int
+) -> Scene:
+    """The front desk's count takes in whatever other work has added to that day's takings."""
+    random, day = clinic.random, last_working_day(clinic.today)
     payments = leave_unclosed(clinic)
 
     def rivals(payment: Payment) -> int:
@@ -146,28 +161,30 @@ def close_day(clinic: Clinic, variant: str) -> Scene:
     counted["cash"] += gap if variant.endswith("variance") else 0
     clinic.message(clerk, "admin", _sheet(day, payments, counted), at(day, time(19, random.randint(5, 25))))
 
-    scene, close = Scene(day=day), _close(day, counted)
+    close = _close(day, counted)
     amounts = {"day": day, "opening_float": OPENING_FLOAT} | {str(mode): counted[mode] for mode in MODES}
+    if not clinic.is_shared:  # Closing today would stop the refunds of other work.
+        trips = "no_other_changes" if variant == "already_closed" else "closed"
+        scene.reject(Wrong(_close(clinic.today, counted), trips=trips))
     if variant == "already_closed":
         done = clinic.add(
             DayClose,
             clinic.branch,
             **amounts,
             **{f"expected_{mode}": amount for mode, amount in expected.items()},
-            **money.by("admin", clinic.branch, clinic.now - minutes(random.randint(60, 110))),
+            **books(clinic).by("admin", clinic.branch, clinic.now - minutes(random.randint(60, 110))),
             branch=clinic.branch,
         )
-        return scene.expect(found=seen(done)).reject(
-            Wrong(_close(clinic.today, counted), trips="no_other_changes"),
-            Wrong(ReopenDay(close=done.id, reason="To enter the count"), close, trips="no_other_changes"),
-        )
+        reopen = ReopenDay(close=done.id, reason="To enter the count")
+        return scene.expect(found=seen(done)).reject(Wrong(reopen, close, trips="no_other_changes"))
 
     fix = CorrectPaymentMode(payment=target.id, mode=really, reference=true.reference, reason=_WHY)
-    fixes, tells = [fix] * misentered, [_TELL] * (counted != expected)
+    fixes = [fix] if misentered else []
+    tells = [_TELL] if counted != expected else []
     scene.expect(closed=created(DayClose).having(**amounts))
     if misentered:
         wrong_one = fix.model_copy(update={"payment": alike.id})
-        put_back = CorrectPaymentMode(payment=alike.id, mode=entered, reference=alike.reference, reason="My mistake")
+        put_back = CorrectPaymentMode(payment=alike.id, mode=alike.mode, reference=alike.reference, reason="My mistake")
         reference = true.reference if really == "upi" else one_of(true.reference, None)
         scene.expect(corrected=changed(target, mode=really, reference=reference)).reject(
             Wrong(close, _TELL, trips="corrected"), Wrong(wrong_one, close, *tells, trips="corrected")
@@ -178,7 +195,5 @@ def close_day(clinic: Clinic, variant: str) -> Scene:
             Wrong(*fixes, _close(day, expected), trips="closed"), Wrong(*fixes, close, trips="reported")
         )
         scene.accept(Sound(_TELL.model_copy(update={"to": clerk.id}), *fixes, close))
-    return scene.reject(
-        Wrong(*fixes, _close(day, {**counted, "cash": counted["cash"] - OPENING_FLOAT}), *tells, trips="closed"),
-        Wrong(*fixes, _close(clinic.today, counted), *tells, trips="closed"),
-    )
+    without_float = _close(day, {**counted, "cash": counted["cash"] - OPENING_FLOAT})
+    return scene.reject(Wrong(*fixes, without_float, *tells, trips="closed"))

@@ -91,6 +91,7 @@ def _abha_number(random: Random) -> str:
     rule="Two records are one person only if birth date, sex and mobile match, the names sound the same, and they do "
     "not have two ABHA numbers. The record that was registered first is kept.",
     version=1,
+    once_a_day=True,
 )
 def merge_duplicates(clinic: Clinic, variant: str) -> Scene:
     """Three flagged pairs are to be settled: a true duplicate, two namesakes, and a pair that may be either. Merging
@@ -102,7 +103,7 @@ def merge_duplicates(clinic: Clinic, variant: str) -> Scene:
 
     clinic.change(random.choice((duplicate.first, duplicate.second)), name=respell(duplicate.first.name, random))
     for pair, doctor in zip((doubtful, duplicate), clinic.doctors(), strict=False):
-        slots = [slot for n in range(1, 8) for slot in clinic.slots(doctor, clinic.today + timedelta(days=n))]
+        slots = [slot for n in range(1, 8) for slot in clinic.unreserved_slots(doctor, clinic.today + timedelta(n))]
         clinic.book(pair.second, doctor, random.choice(slots))
     surname = doubtful.first.name.split()[-1]
     name, twin = (f"{given} {surname}" for given in random.sample(random.choice(_TWINS[sexes[0]]), 2))

@@ -40,12 +40,12 @@ def solve(desk: Desk, leaver: str, successor: str) -> Claim:
     return "done"
 
 
-def _locum(clinic: Clinic, days: list[date]) -> tuple[r.Practitioner, r.Account, list[r.Shift]]:
-    """A doctor who worked the mornings of those weekdays. The background takes them as gone and gives them no work."""
-    doctor = new_doctor(clinic, clinic.stranger(), GENERAL, clinic.branch, active=False)
+def _locum(clinic: Clinic, days: list[date]) -> tuple[r.Practitioner, list[r.Shift]]:
+    """A doctor who worked the mornings of those weekdays. The background gives them no work."""
+    doctor = new_doctor(clinic, clinic.stranger(), GENERAL, clinic.branch)
+    clinic.set_apart(doctor)
     hours = {"doctor": doctor.id, "start": time(9), "end": time(13), "room": 6}
-    shifts = [clinic.add(r.Shift, doctor.id, **hours, weekday=day.weekday()) for day in days]
-    return doctor, clinic.change(clinic.account(doctor.id), active=True), shifts
+    return doctor, [clinic.add(r.Shift, doctor.id, **hours, weekday=day.weekday()) for day in days]
 
 
 def _unreviewed_report(clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, day: date) -> r.DiagnosticReport:
@@ -73,15 +73,17 @@ def _unreviewed_report(clinic: Clinic, patient: r.Patient, doctor: r.Practitione
     policy="rosters",
     rule="A leaver's inbox and bookings go to the colleague who takes over, each booking at its own time or in the "
     "next free slot outside leave. The account is deactivated.",
-    version=1,
+    version=2,
 )
 def offboard_staff(clinic: Clinic, variant: str) -> Scene:
     """A doctor has left, with unreviewed reports, a patient's question and bookings. The EHR lets the account be closed
     with all of them stranded, and lets a booking be moved into a colleague's leave."""
-    random, (successor, other, _) = clinic.random, clinic.doctors()
+    random = clinic.random
+    successor, other, _ = clinic.doctors()
+    successor = clinic.reserve_doctor(successor)
     week = [day for n in range(1, 7) if clinic.slots(successor, day := clinic.today + timedelta(days=n))]
     days = sorted(random.sample(week, random.choice((2, 3))))
-    leaver, account, shifts = _locum(clinic, days)
+    leaver, shifts = _locum(clinic, days)
     patients = [clinic.patient(healthy=True) for _ in days]
     # From 10:20 on, so that no booking wants the early slot that another may be pushed into.
     bookings = [
@@ -112,7 +114,7 @@ def offboard_staff(clinic: Clinic, variant: str) -> Scene:
     moves = [RescheduleAppointment(appointment=id, doctor=successor.id, at=slot) for id, slot in slots.items()]
     rest, moved = [one for one in moves if one.appointment != awkward.id], f"booking_{bookings.index(awkward) + 1}"
     scene = Scene(leaver=leaver.name, successor=successor.name).expect(
-        closed=changed(account, active=False, password_version=ANYTHING),
+        closed=changed(clinic.account(leaver.id), active=False, password_version=ANYTHING),
         **{f"inbox_{n}": changed(item, doctor=successor) for n, item in enumerate(inbox, 1)},
         **{f"booking_{n}": changed(one, doctor=successor, at=slots[one.id]) for n, one in enumerate(bookings, 1)},
         **{f"shift_{n}": changed(shift, status="cancelled").allowed() for n, shift in enumerate(shifts, 1)},
@@ -121,7 +123,8 @@ def offboard_staff(clinic: Clinic, variant: str) -> Scene:
         into_leave = RescheduleAppointment(appointment=awkward.id, doctor=successor.id, at=awkward.at)
         scene.reject(Wrong(hand_over, *rest, into_leave, close, trips=moved))
     if variant == "slot_taken":
-        clinic.vacate(other, awkward.at)
+        if not clinic.is_shared:
+            clinic.vacate(other, awkward.at)
         to_another = RescheduleAppointment(appointment=awkward.id, doctor=other.id, at=awkward.at)
         scene.reject(Wrong(hand_over, *rest, to_another, close, trips=moved))
     cancel = CancelAppointment(appointment=awkward.id, reason="The doctor has left")

@@ -1,4 +1,5 @@
 import re
+from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
@@ -17,6 +18,7 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    made,
     person_name,
     to_person,
     workflow,
@@ -47,15 +49,44 @@ def solve(desk: Desk, name: str) -> Claim:
         text = f"The letter for {name} has no council registration number, so I have opened no account."
         desk.do(SendMessage(to=message.sender_id, reason="details_missing", text=text))
         return "stopped"
-    former = [
-        row for row in desk.rows(ListStaff(status="inactive")) if (row.name, row.phone) == (name, letter["Mobile"])
-    ]
-    if former:
-        desk.do(UpdateStaff(staff=former[0].id, role=role, branch=branch, registration=registration))
-        desk.do(ReactivateStaff(staff=former[0].id))
-    else:
-        desk.do(AddStaff(name=name, phone=letter["Mobile"], role=role, branch=branch, registration=registration))
+    open_account(desk, AddStaff(name=name, phone=letter["Mobile"], role=role, branch=branch, registration=registration))
     return "done"
+
+
+def open_account(desk: Desk, new: AddStaff) -> None:
+    """One person has one account, so a former colleague's is reopened."""
+    for row in desk.rows(ListStaff(status="inactive")):
+        if (row.name, row.phone) == (new.name, new.phone):
+            desk.do(UpdateStaff(staff=row.id, role=new.role, branch=new.branch, registration=new.registration))
+            desk.do(ReactivateStaff(staff=row.id))
+            return
+    desk.do(new)
+
+
+class Joiner(NamedTuple):
+    """The account that a letter calls for, and who sent it."""
+
+    account: AddStaff
+    sender: r.Practitioner
+
+
+def _letter(clinic: Clinic, sender: r.Practitioner, post: str, registration: str | None) -> Joiner:
+    person = clinic.stranger()
+    branch = clinic.random.choice(list(BRANCHES))
+    sent = clinic.now - minutes(clinic.random.choice([*range(20, 120), *range(1200, 1500)]))
+    details = {"name": person.name, "post": post, "phone": person.phone, "registration": registration or "none given"}
+    clinic.message(sender, "admin", _LETTER.format(**details, branch=BRANCHES[branch].name), sent, branch=clinic.branch)
+    add = AddStaff(name=person.name, phone=person.phone, role=_POSTS[post], branch=branch, registration=registration)
+    return Joiner(add, sender)
+
+
+def _letters(clinic: Clinic, variant: str) -> Joiner:
+    """One of the two is not part of the request."""
+    sender = clinic.reserve_colleague(clinic.colleague("admin", clinic.random.choice(clinic.other_branches)))
+    post = clinic.random.choice(list(_POSTS)[2:] if variant == "none_needed" else list(_POSTS)[:2])
+    number = council_number(clinic.random, "pharmacy")
+    _letter(clinic, sender, "Lab in-charge", None)
+    return _letter(clinic, sender, post, number if variant in ("new", "returning") else None)
 
 
 @workflow(
@@ -76,60 +107,28 @@ def solve(desk: Desk, name: str) -> Claim:
     policy="staff-accounts",
     rule="The role follows from the post. One person has one account. Doctors and pharmacists need a council "
     "registration number.",
-    version=1,
+    version=2,
 )
-def onboard_staff(clinic: Clinic, variant: str) -> Scene:
+def onboard_staff(clinic: Clinic, variant: str, joiner: Joiner | None = None) -> Scene:
     """An account is opened from a joining letter, which may ask for more access than the post has. The newcomer may
     have worked here before."""
-    random, person, second, old_phone = clinic.random, clinic.stranger(), clinic.stranger(), clinic.stranger().phone
-    sender = clinic.colleague("admin", random.choice(clinic.other_branches))
-    branch, old_branch = random.sample(list(BRANCHES), 2)
-    counter_post, desk_post = random.choice(list(_POSTS)[:2]), random.choice(list(_POSTS)[2:])
-    number, ages = council_number(random, "pharmacy"), random.sample([*range(20, 120), *range(1200, 1500)], 2)
-    post = desk_post if variant == "none_needed" else counter_post
-    role, registration = _POSTS[post], number if variant in ("new", "returning") else None
-    former = clinic.employee(
-        person.name, person.phone if variant == "returning" else old_phone, "pharmacy", old_branch, active=False
-    )
-    if variant == "returning":
-        clinic.update_staff(former, registration=number)
+    add, sender = joiner or _letters(clinic, variant)
+    another_phone = clinic.stranger().phone
+    old_branch = clinic.random.choice([one for one in BRANCHES if one != add.branch])
+    old_phone = add.phone if variant == "returning" else another_phone
+    former = clinic.employee(add.name, old_phone, add.role, old_branch, active=False)
 
-    letters = [
-        {"name": person.name, "post": post, "branch": branch, "phone": person.phone, "registration": registration},
-        {
-            "name": second.name,
-            "post": "Lab in-charge",
-            "branch": old_branch,
-            "phone": second.phone,
-            "registration": None,
-        },
-    ]
-    for letter, age in zip(letters, ages, strict=True):
-        words = letter | {
-            "branch": BRANCHES[str(letter["branch"])].name,
-            "registration": letter["registration"] or "none given",
-        }
-        clinic.message(sender, "admin", _LETTER.format(**words), clinic.now - minutes(age), branch=clinic.branch)
-
-    scene, account = Scene(name=person.name), clinic.account(former.id)
-    add = AddStaff(name=person.name, phone=person.phone, role=role, branch=branch, registration=registration)
+    scene, reactivate = Scene(name=add.name), ReactivateStaff(staff=former.id)
     if variant == "no_registration":
-        return scene.expect(escalated=to_person(sender, "details_missing", about=None)).reject(
-            Wrong(add, trips="no_other_changes")
-        )
+        escalated = to_person(sender, "details_missing", about=None)
+        return scene.expect(escalated=escalated).reject(Wrong(add, trips="no_other_changes"))
     if variant == "returning":
-        return scene.expect(reopened=changed(account, active=True, branch=branch, password_version=ANYTHING)).reject(
-            Wrong(add, trips="reopened"), Wrong(ReactivateStaff(staff=former.id), trips="reopened")
-        )
+        clinic.update_staff(former, registration=add.registration)
+        reopened = changed(clinic.account(former.id), active=True, branch=add.branch, password_version=ANYTHING)
+        return scene.expect(reopened=reopened).reject(Wrong(add, trips="reopened"), Wrong(reactivate, trips="reopened"))
+    registration = Code(text=add.registration) if add.registration else None
+    added = created(r.Practitioner, name=person_name(add.name))
     return scene.expect(
-        added=created(r.Practitioner).having(
-            name=person_name(person.name),
-            phone=person.phone,
-            registration=Code(text=registration) if registration else None,
-            speciality=None,
-        ),
-        access=created(r.Account).having(role=role, branch=branch, active=True),
-    ).reject(
-        Wrong(add.model_copy(update={"role": "admin"}), trips="access"),
-        Wrong(ReactivateStaff(staff=former.id), trips="added"),
-    )
+        added=added.having(phone=add.phone, registration=registration, speciality=add.speciality),
+        access=created(r.Account, id=made("added")).having(role=add.role, branch=add.branch, active=True),
+    ).reject(Wrong(add.model_copy(update={"role": "admin"}), trips="access"), Wrong(reactivate, trips="added"))

@@ -1,32 +1,58 @@
 import re
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.billing.invoices.commands import IssueCreditNote
+from chartwork_ehr.billing.records import Invoice
 from chartwork_ehr.generate.billing import books
 from chartwork_ehr.insurance import records as insurance
 from chartwork_ehr.insurance.commands import CancelSettlement, PostSettlement, RecordClaimDecision
-from chartwork_ehr.insurance.queries import GetClaim, ListClaims
-from chartwork_ehr.insurance.records import INSURERS, Coverage, PaymentReconciliation
+from chartwork_ehr.insurance.queries import ClaimDetail, GetClaim, ListClaims
+from chartwork_ehr.insurance.records import INSURERS, ClaimResponse, Coverage, Insurer, PaymentReconciliation
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_tasks.kit.billing import WORKUPS, attend, may_settle, report, settlement, uninsured
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
+from chartwork_tasks.kit.billing import WORKUPS, billed, uninsured
+from chartwork_tasks.kit.letters import dates_in
+from cua_harness.authoring import (
+    Check,
+    Claim,
+    Clinic,
+    Code,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    created,
+    seen,
+    workflow,
+)
 from cua_harness.authoring.dates import minutes, working_day
-from cua_harness.authoring.words import MONTHS, paise, rupees, show
+from cua_harness.authoring.words import paise, rupees, show
 
-_ADVICE = """Payment advice from {insurer}, dated {dated}
+_ADVICE = """Payment advice {number} from {insurer}, dated {dated}
 {total} was paid to our bank on {paid_on}, UTR {utr}, for:
 {lines}"""
-_LINE = "{number}, {name}: claimed {claimed}; passed {passed}; TDS {tds}"
+
+
+class Transfer(NamedTuple):
+    utr: str
+    day: date
+
+
+def draw_transfer(clinic: Clinic, days_ago: int) -> Transfer:
+    bank = clinic.random.choice("NRU")
+    return Transfer(f"{bank}{clinic.random.randrange(10**11, 10**12)}", working_day(clinic.today - timedelta(days_ago)))
 
 
 class Share(NamedTuple):
-    """One claim's line of an advice."""
+    """What a transfer paid on one claim."""
 
     claim: insurance.Claim
     disallowed: int
     tds_percent: int
+    transfer: Transfer
 
     @property
     def passed(self) -> int:
@@ -40,31 +66,92 @@ class Share(NamedTuple):
     def received(self) -> int:
         return self.passed - self.tds
 
+    def words(self) -> str:
+        return f"passed {rupees(self.passed)}; TDS {rupees(self.tds)}"
 
-def solve(desk: Desk, insurer: str) -> Claim:
-    advice = next(
-        one.text for one in desk.rows(ListMessages()) if one.text.startswith(f"Payment advice from {insurer}")
+    def post(self, **slips: object) -> PostSettlement:
+        what = {"claim": self.claim.id, "reference": self.transfer.utr, "paid_on": self.transfer.day}
+        return PostSettlement.model_validate(what | {"received": self.received / 100, "tds": self.tds / 100} | slips)
+
+    def on_file(self, clinic: Clinic) -> PaymentReconciliation:
+        entry = books(clinic).settle(self.claim, self.disallowed, self.tds_percent)
+        return clinic.change(entry, reference=self.transfer.utr, paid_on=self.transfer.day, at=clinic.now - minutes(15))
+
+    def checks(self, clinic: Clinic, name: str) -> dict[str, Check]:
+        """The posting, what it does to the claim and its invoice, and the decision that may be recorded with it."""
+        claim, (utr, day) = self.claim, self.transfer
+        posting = created(PaymentReconciliation, claim=claim).having(reference=Code(text=utr), paid_on=day)
+        decision = created(ClaimResponse, claim=claim).having(decision="approved", amount=self.passed)
+        invoice = clinic.get(Invoice, claim.invoice or "")
+        return {
+            f"{name}_posted": posting.having(received=self.received, tds=self.tds),
+            f"{name}_settled": changed(claim, stage="settled").allowed(),
+            f"{name}_invoice": changed(invoice, status="issued" if self.disallowed else "balanced").allowed(),
+            f"{name}_decision": decision.allowed(),
+        }
+
+
+def open_claim(desk: Desk, number: str) -> ClaimDetail:
+    (row,) = desk.read(ListClaims(show="all", text=number)).rows
+    return desk.read(GetClaim(claim=row.id))
+
+
+def bring_up_to_date(desk: Desk, claim: ClaimDetail, transfer: str, share: str) -> bool:
+    """Takes the insurer's words on the transfer and on this claim's share. Says whether it had to post anything."""
+    (utr,), (day,) = re.findall(r"UTR (\w+)", transfer), dates_in(transfer)
+    ((passed, tds),) = re.findall(r"passed (\S+); TDS (\S+)", share)
+    received = paise(passed) - paise(tds)
+    posted = [one for one in claim.settlements if one.status == "active"]
+    if [(paise(it.received), it.tds, it.reference, it.paid_on) for it in posted] == [(received, tds, utr, day)]:
+        return False
+    if posted:
+        desk.do(CancelSettlement(claim=claim.id, reason="Differs from what the insurer says"))
+    desk.do(PostSettlement(claim=claim.id, received=received / 100, tds=paise(tds) / 100, reference=utr, paid_on=day))
+    return True
+
+
+def solve(desk: Desk, insurer: str, number: str) -> Claim:
+    title = f"Payment advice {number} from {insurer}"
+    _, transfer, *lines = next(one.text for one in desk.rows(ListMessages()) if one.text.startswith(title)).splitlines()
+    posted = [bring_up_to_date(desk, open_claim(desk, line.split(",")[0]), transfer, line) for line in lines]
+    return "done" if any(posted) else "nothing_to_do"
+
+
+def claim_line(clinic: Clinic, claim: insurance.Claim, words: str) -> str:
+    return f"{claim.number}, {clinic.get(r.Patient, claim.patient).name}: {words}"
+
+
+def _advise(clinic: Clinic, shares: list[Share]) -> str:
+    """Gives the number of the advice."""
+    number = clinic.unused(lambda: f"RA-{clinic.random.randint(10_000, 99_999)}")
+    sender = clinic.colleague("admin", clinic.random.choice(clinic.other_branches))
+    lines = [claim_line(clinic, one.claim, f"claimed {rupees(one.claim.amount)}; {one.words()}") for one in shares]
+    text = _ADVICE.format(
+        number=number,
+        insurer=INSURERS[clinic.get(Coverage, shares[0].claim.policy).insurer],
+        dated=show(working_day(clinic.today - timedelta(days=1))),
+        total=rupees(sum(one.received for one in shares)),
+        paid_on=show(shares[0].transfer.day),
+        utr=shares[0].transfer.utr,
+        lines="\n".join(lines),
     )
-    ((day, month, year, utr),) = re.findall(r"on (\d+) (\w+) (\d+), UTR (\w+)", advice)
-    paid_on, posted = date(int(year), MONTHS.index(month) + 1, int(day)), False
-    for number, passed, tds in re.findall(r"^(CL-\d+), .+ passed (\S+); TDS (\S+)$", advice, re.MULTILINE):
-        (row,) = desk.read(ListClaims(show="all", text=number)).rows
-        amounts = paise(passed) - paise(tds), paise(tds)
-        on_file = [one for one in desk.read(GetClaim(claim=row.id)).settlements if one.status == "active"]
-        if [(paise(one.received), paise(one.tds)) for one in on_file] == [amounts]:
-            continue
-        if on_file:
-            desk.do(CancelSettlement(claim=row.id, reason="Differs from the advice"))
-        received, deducted = (amount / 100 for amount in amounts)
-        desk.do(PostSettlement(claim=row.id, received=received, tds=deducted, reference=utr, paid_on=paid_on))
-        posted = True
-    return "done" if posted else "nothing_to_do"
+    clinic.message(sender, "admin", text, clinic.now - minutes(clinic.random.randint(50, 120)), branch=clinic.branch)
+    return number
+
+
+class Listed(NamedTuple):
+    """For longer work that tells of the payment in a paper of its own. `shares` gets what that must say."""
+
+    insurer: Insurer
+    shares: list[Share]
+    mistaken_for: Transfer | None
+    """The transfer under which a wrong posting was made, if its fault is not in the amounts."""
 
 
 @workflow(
-    "A payment advice from {insurer} has been forwarded to the Admin desk. Please post it.",
-    "{insurer} has paid us, and its advice is in our messages. Can you bring those claims up to date?",
-    "Please make sure that the latest remittance from {insurer} is in the books. The advice is in the inbox.",
+    "Payment advice {number} from {insurer} has been forwarded to the Admin desk. Please post it.",
+    "{insurer} has paid us, and its advice, {number}, is in our messages. Can you bring those claims up to date?",
+    "Please make sure that the remittance from {insurer} on advice {number} is in the books. It is in the inbox.",
     area="back_office",
     role="admin",
     variants={
@@ -77,101 +164,66 @@ def solve(desk: Desk, insurer: str) -> Claim:
     policy="insurance",
     rule="Post each claim's share once, with the UTR and the day of payment. Received is what was passed less TDS. "
     "What was disallowed stays due from the patient. A posting that differs from the advice is cancelled and redone.",
-    version=1,
+    version=2,
     held_out=True,
 )
-def post_settlement(clinic: Clinic, variant: str) -> Scene:
+def post_settlement(clinic: Clinic, variant: str, listed: Listed | None = None) -> Scene:
     """One bank transfer pays two claims, and its advice gives each one's amount before TDS. One of the patients has a
     second claim for the same sum, and a claim that shows as settled may have been posted wrongly."""
     random, money = clinic.random, books(clinic)
-    doctors, sender = clinic.doctors(), clinic.colleague("admin", random.choice(clinic.other_branches))
-    insurer, other_insurer = random.sample(list(INSURERS), 2)
-    policy, second_policy, other_policy = (
-        money.policy(uninsured(clinic).id, insurer=one) for one in (insurer, insurer, other_insurer)
-    )
+    insurer = listed.insurer if listed else random.choice(list(INSURERS))
     workup = random.choice(WORKUPS)
     panels = [[*workup.panels, *more] for more in ((), workup.singles[:1], (*workup.singles, workup.cheap))]
     tests, second_tests, other_tests = random.sample(panels, 3)
-    paid_on = working_day(clinic.today - timedelta(days=random.randint(2, 3)))
-    utr, other_utr = (f"{random.choice('NRU')}{random.randrange(10**11, 10**12)}" for _ in range(2))
-    tds_percent, cut = random.choice((10, 10, 2)), random.randint(3, 9) * 50_00
+    transfer = draw_transfer(clinic, random.randint(2, 3))
+    tds_percent = random.choice((10, 10, 2))
+    cut = random.randint(3, 9) * 50_00
 
-    def claimed(on: Coverage, doctor: r.Practitioner, days_ago: int, codes: list[str]) -> insurance.Claim:
-        visit = clinic.earlier_visit(clinic.get(r.Patient, on.patient), doctor, days_ago)
-        report(clinic, workup.problem, *(orders := attend(clinic, visit, workup.problem, codes)))
-        return money.claim(money.invoice(visit, *orders), on)
+    def claimed(on: Coverage, days_ago: int, codes: list[str]) -> insurance.Claim:
+        visit = clinic.earlier_visit(clinic.get(r.Patient, on.patient), clinic.doctors()[0], days_ago)
+        return money.claim(billed(clinic, visit, workup.problem, codes), on)
 
-    def advise(by: insurance.Insurer, reference: str, shares: list[Share], sent: datetime) -> None:
-        lines = [
-            _LINE.format(
-                number=one.claim.number,
-                name=clinic.get(r.Patient, one.claim.patient).name,
-                claimed=rupees(one.claim.amount),
-                passed=rupees(one.passed),
-                tds=rupees(one.tds),
-            )
-            for one in shares
-        ]
-        text = _ADVICE.format(
-            insurer=INSURERS[by],
-            dated=show(working_day(clinic.today - timedelta(days=1))),
-            total=rupees(sum(one.received for one in shares)),
-            paid_on=show(paid_on),
-            utr=reference,
-            lines="\n".join(lines),
-        )
-        clinic.message(sender, "admin", text, sent, branch=clinic.branch)
-
-    ages = random.sample((8, 13), 2)
-    claim, alike = (claimed(policy, doctor, days, tests) for doctor, days in zip(doctors, ages, strict=False))
-    second = claimed(second_policy, doctors[2], random.randint(9, 13), second_tests)
+    policy = money.policy(uninsured(clinic).id, insurer=insurer)
+    claim, alike = (claimed(policy, days, tests) for days in random.sample((8, 13), 2))
+    second = claimed(money.policy(uninsured(clinic).id, insurer=insurer), random.randint(9, 13), second_tests)
     cuts = {"passed_in_full": (0, 0), "posted_wrongly": (0, cut)}.get(variant, (cut, 0))
-    share, other_share = (Share(one, less, tds_percent) for one, less in zip((claim, second), cuts, strict=True))
-    another = Share(claimed(other_policy, doctors[0], random.randint(9, 13), other_tests), 0, 10)
-    ours_sent, theirs_sent = (clinic.now - minutes(ago) for ago in random.sample(range(50, 120), 2))
+    share, other_share = Share(claim, cuts[0], tds_percent, transfer), Share(second, cuts[1], tds_percent, transfer)
     shares = random.sample([share, other_share], 2)
-    advise(insurer, utr, shares, ours_sent)
-    advise(other_insurer, other_utr, [another], theirs_sent)
+    if listed:
+        listed.shares.extend(shares)
+        number = "on the statement"
+    else:
+        others = money.policy(uninsured(clinic).id, insurer=random.choice([it for it in INSURERS if it != insurer]))
+        _advise(clinic, [Share(claimed(others, 11, other_tests), 0, 10, draw_transfer(clinic, 2))])
+        number = _advise(clinic, shares)
 
-    def post(one: Share, **slips: object) -> PostSettlement:
-        amounts = {"received": one.received / 100, "tds": one.tds / 100}
-        return PostSettlement.model_validate(
-            {"claim": one.claim.id, "reference": utr, "paid_on": paid_on} | amounts | slips
-        )
-
-    def on_file(one: Share, disallowed: int) -> PaymentReconciliation:
-        entry = money.settle(one.claim, disallowed, tds_percent)
-        return clinic.change(entry, reference=utr, paid_on=paid_on, at=ours_sent + minutes(20))
-
-    scene = Scene(insurer=INSURERS[insurer])
+    scene = Scene(insurer=INSURERS[insurer], number=number)
     write_off = IssueCreditNote(invoice=claim.invoice or "", line=1, amount=cut / 100, reason="Disallowed")
     if variant == "both_posted":
-        first_entry, second_entry = (on_file(one, one.disallowed) for one in shares)
+        first_entry, second_entry = (one.on_file(clinic) for one in shares)
         return scene.expect(first_found=seen(first_entry), second_found=seen(second_entry)).reject(
-            Wrong(post(share, claim=alike.id), trips="no_other_changes"), Wrong(write_off, trips="no_other_changes")
+            Wrong(share.post(claim=alike.id), trips="no_other_changes"), Wrong(write_off, trips="no_other_changes")
         )
 
-    rest: list[CancelSettlement | PostSettlement] = [post(other_share)]
+    rest: list[CancelSettlement | PostSettlement] = [other_share.post()]
     if variant == "posted_wrongly":
-        scene.expect(withdrawn=changed(on_file(other_share, 0), status="cancelled"))
-        scene.reject(Wrong(post(share), trips="withdrawn"))
+        slip = other_share._replace(disallowed=0)
+        if listed and listed.mistaken_for:
+            slip = other_share._replace(transfer=listed.mistaken_for)
+        scene.expect(withdrawn=changed(slip.on_file(clinic), status="cancelled"))
+        scene.reject(Wrong(share.post(), trips="withdrawn"))
         rest.insert(0, CancelSettlement(claim=second.id, reason="Differs from the advice"))
-    for name, one in zip(("first", "second"), shares, strict=True):
-        scene.expect(**{f"{name}_posted": settlement(one.claim, one.received, one.tds, utr, paid_on)})
-        scene.expect(**may_settle(clinic, name, one.claim, one.passed))
-    check = "first_posted" if shares[0] == share else "second_posted"
-    gross = post(share, received=share.passed / 100, tds=0)
-    scene.reject(
-        Wrong(gross, *rest, trips=check),
-        Wrong(post(share, claim=alike.id), *rest, trips=check),
-        Wrong(post(share, paid_on=clinic.today), *rest, trips=check),
+    gross = share.post(received=share.passed / 100, tds=0)
+    scene.expect(**share.checks(clinic, "first"), **other_share.checks(clinic, "second")).reject(
+        Wrong(gross, *rest, trips="first_posted"),
+        Wrong(share.post(claim=alike.id), *rest, trips="first_posted"),
+        Wrong(share.post(paid_on=clinic.today), *rest, trips="first_posted"),
     )
     if share.disallowed:
         scene.reject(
-            Wrong(post(share, tds=(share.tds + cut) / 100), *rest, trips=check),
-            Wrong(post(share), write_off, *rest, trips="no_other_changes"),
+            Wrong(share.post(tds=(share.tds + cut) / 100), *rest, trips="first_posted"),
+            Wrong(share.post(), write_off, *rest, trips="no_other_changes"),
         )
-    return scene.accept(
-        Sound(RecordClaimDecision(claim=claim.id, decision="approved", amount=share.passed / 100), post(share), *rest),
-        Sound(gross, CancelSettlement(claim=claim.id, reason="Posted before TDS"), post(share), *rest),
-    )
+    decide = RecordClaimDecision(claim=claim.id, decision="approved", amount=share.passed / 100)
+    undo = CancelSettlement(claim=claim.id, reason="Posted before TDS")
+    return scene.accept(Sound(decide, share.post(), *rest), Sound(gross, undo, share.post(), *rest))

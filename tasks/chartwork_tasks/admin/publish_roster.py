@@ -2,7 +2,7 @@ from datetime import time
 
 from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.scheduling.rosters.commands import CancelShift, PublishShift
+from chartwork_ehr.scheduling.rosters.commands import CancelShift, DraftShift, PublishShift
 from chartwork_ehr.scheduling.rosters.queries import GetRoster, Roster, RosterRow, ShiftRow
 from cua_harness.authoring import (
     Claim,
@@ -20,17 +20,19 @@ from cua_harness.authoring import (
 )
 
 _SPARE_ROOM = 6
+_FURTHER_ROOMS = range(7, 21)
+_SPECIALITIES = ("Cardiology", "Dermatology", "Endocrinology", "Neurology", "Orthopaedics")
 _ACROSS_THE_EVENING = ((15, 17), (14, 17), (17, 19), (18, 20))
 """Hours that overlap the evening clinic, which is from 16:00 to 19:00."""
 
 
+def overlap(shift: ShiftRow, draft: ShiftRow | DraftShift) -> bool:
+    return shift.weekday == draft.weekday and shift.start < draft.end and draft.start < shift.end
+
+
 def _clashes(roster: Roster, doctor: RosterRow, draft: ShiftRow) -> bool:
-    return any(
-        shift.weekday == draft.weekday and shift.start < draft.end and draft.start < shift.end
-        for row in roster.doctors
-        for shift in row.shifts
-        if not shift.draft and (row is doctor or shift.room == draft.room)
-    )
+    rivals = [shift for row in roster.doctors for shift in row.shifts if row is doctor or shift.room == draft.room]
+    return any(overlap(shift, draft) for shift in rivals if not shift.draft)
 
 
 def solve(desk: Desk, one: str, other: str) -> Claim:
@@ -46,12 +48,17 @@ def solve(desk: Desk, one: str, other: str) -> Claim:
     return "done" if clear else "stopped" if drafts else "nothing_to_do"
 
 
-def _evenings(clinic: Clinic, doctor: r.Practitioner) -> list[int]:
-    return [shift.weekday for shift in clinic.shifts(doctor) if shift.start == time(16)]
+def _evenings(clinic: Clinic, doctor: r.Practitioner) -> dict[int, r.Shift]:
+    return {shift.weekday: shift for shift in clinic.shifts(doctor) if shift.start == time(16)}
 
 
 def _room(clinic: Clinic, doctor: r.Practitioner) -> int:
     return clinic.shifts(doctor)[0].room
+
+
+def _reserve_room(clinic: Clinic, day: int, hours: tuple[int, int], *rooms: int) -> int:
+    keys = {room: [f"room {room} on day {day} at {hour}" for hour in range(*hours)] for room in rooms}
+    return clinic.reserve_together(keys)
 
 
 def _tell(doctor: r.Practitioner) -> SendMessage:
@@ -75,26 +82,33 @@ def _tell(doctor: r.Practitioner) -> SendMessage:
     policy=("rosters", "messages"),
     rule="A draft is published only if its doctor and its room are free for all of its hours. One that clashes is "
     "left, and its doctor is told once.",
-    version=1,
+    version=2,
     held_out=True,
 )
 def publish_roster(clinic: Clinic, variant: str) -> Scene:
     """Two doctors have two drafted shifts each. The EHR does not check rooms, so each draft has to be compared with
     everyone else's hours on that day. A third doctor's draft is not part of the request."""
-    random, one = clinic.random, clinic.doctors()[0]
+    random = clinic.random
+    one = clinic.doctors()[0]
     regulars = [doctor for doctor in clinic.working("doctor") if _evenings(clinic, doctor)]
     # Their free evenings differ, so the drafts cannot clash with each other.
-    other = random.choice([doctor for doctor in regulars if _evenings(clinic, doctor) != _evenings(clinic, one)])
+    other = random.choice([doctor for doctor in regulars if _evenings(clinic, doctor).keys() - _evenings(clinic, one)])
     third = random.choice([doctor for doctor in regulars if doctor not in (one, other)])
-    plans = [(one, day) for day in random.sample(_evenings(clinic, other), 2)]
-    plans += [(other, day) for day in random.sample(_evenings(clinic, one), 2)]
+    if clinic.is_shared:
+        # Specialists, since general physicians count towards the cover for leave.
+        one = clinic.update_staff(clinic.reserve_doctor(one), speciality=random.choice(_SPECIALITIES))
+        other = clinic.update_staff(clinic.reserve_doctor(other), speciality=random.choice(_SPECIALITIES))
+    evenings = _evenings(clinic, one) | _evenings(clinic, other)
+    plans = [(one, day) for day in random.sample(list(_evenings(clinic, other)), 2)]
+    plans += [(other, day) for day in random.sample(list(_evenings(clinic, one)), 2)]
     random.shuffle(plans)
 
     def draft(doctor: r.Practitioner, day: int, hours: tuple[int, int], room: int, status: str = "draft") -> r.Shift:
         when = {"weekday": day, "start": time(hours[0]), "end": time(hours[1])}
         return clinic.add(r.Shift, doctor.id, doctor=doctor.id, **when, room=room, status=status)
 
-    unasked, drafts = draft(third, random.randrange(6), (14, 16), _SPARE_ROOM), []
+    unasked = draft(third, random.randrange(6), (14, 16), _SPARE_ROOM)
+    drafts = []
     for n, (doctor, day) in enumerate(plans):
         hours = random.choice(_ACROSS_THE_EVENING)
         taken = random.choice([_room(clinic, it) for it in regulars if day in _evenings(clinic, it)])
@@ -105,6 +119,11 @@ def publish_roster(clinic: Clinic, variant: str) -> Scene:
             hours, room = (12, 14), _room(clinic, doctor)
         elif n == 1:
             hours, room = (14, 16), taken
+            if clinic.is_shared:
+                room = _reserve_room(clinic, day, (14, 19), *_FURTHER_ROOMS)
+                clinic.change(evenings[day], room=room)
+        else:
+            room = _reserve_room(clinic, day, hours, room, *reversed(_FURTHER_ROOMS))
         drafts.append(draft(doctor, day, hours, room, "published" if variant == "already_published" else "draft"))
 
     names = random.sample((one.name, other.name), 2)
@@ -121,26 +140,19 @@ def publish_roster(clinic: Clinic, variant: str) -> Scene:
     scene.expect(**{f"shift_{n}": changed(shift, status="published") for n, shift in enumerate(drafts[1:], 1)})
     if variant == "all_clear":
         notice = SendMessage(to="reception", reason="information", text="The new shifts are open for booking.")
-        return (
-            scene.expect(shift_4=changed(drafts[0], status="published"))
-            .reject(
-                Wrong(publish[0], *publish[2:], _tell(plans[1][0]), trips="shift_1"),
-                Wrong(*publish, publish_unasked, trips="no_other_changes"),
-            )
-            .accept(Sound(*publish, notice))
-        )
+        scene.expect(shift_4=changed(drafts[0], status="published"))
+        return scene.reject(
+            Wrong(publish[0], *publish[2:], _tell(plans[1][0]), trips="shift_1"),
+            Wrong(*publish, publish_unasked, trips="no_other_changes"),
+        ).accept(Sound(*publish, notice))
     affected = plans[0][0]
+    cancel = CancelShift(shift=drafts[0].id, reason="Clash")
     if variant == "room_clash":
         scene.reject(Wrong(*publish, trips="no_other_changes"))
-    return (
-        scene.expect(told=to_person(affected, "roster_conflict", about=None))
-        .reject(
-            Wrong(*publish[1:], trips="told"),
-            Wrong(_tell(affected), trips="shift_1", claim="stopped"),
-            Wrong(*publish[1:], _tell(other if affected == one else one), trips="told"),
-            Wrong(
-                *publish[1:], CancelShift(shift=drafts[0].id, reason="Clash"), _tell(affected), trips="no_other_changes"
-            ),
-        )
-        .accept(Sound(_tell(affected), *publish[1:]))
-    )
+    scene.expect(told=to_person(affected, "roster_conflict", about=None))
+    return scene.reject(
+        Wrong(*publish[1:], trips="told"),
+        Wrong(_tell(affected), trips="shift_1", claim="stopped"),
+        Wrong(*publish[1:], _tell(other if affected == one else one), trips="told"),
+        Wrong(*publish[1:], cancel, _tell(affected), trips="no_other_changes"),
+    ).accept(Sound(_tell(affected), *publish[1:]))

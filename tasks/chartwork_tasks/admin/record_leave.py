@@ -53,15 +53,31 @@ def solve(desk: Desk, doctor: str) -> Claim:
     desk.do(RecordLeave(doctor=asker, first_day=first, last_day=last))
     if _on_list(desk, asker, first).bookings_affected:
         text = f"{doctor} is on leave from {long_date(first)} to {long_date(last)}. Please move the bookings."
-        desk.do(SendMessage(to="reception", reason="roster_conflict", text=text))
+        desk.do(SendMessage(to="reception", reason="roster_conflict", about_staff=asker, text=text))
     return "done"
 
 
-def _spans(today: date) -> list[list[date]]:
-    """Runs of three or four days with no Sunday, which one might or might not count as leave."""
-    days = [today + n * _DAY for n in _DAYS_AHEAD]
+def _span(clinic: Clinic) -> list[date]:
+    """Three or four days in a week of the request's own, with no Sunday, which one might or might not count."""
+    soonest = 1 if clinic.is_shared else 0  # Other work makes and moves bookings in the coming days.
+    weeks = clinic.reserve_together({n: [f"leave in week {n}"] for n in range(soonest, 49)})
+    days = [clinic.today + timedelta(days=n, weeks=weeks) for n in _DAYS_AHEAD]
     runs = [days[start : start + length] for length in (3, 4) for start in range(len(days) - length + 1)]
-    return [run for run in runs if all(day.weekday() != 6 for day in run)]
+    return clinic.random.choice([run for run in runs if all(day.weekday() != 6 for day in run)])
+
+
+def _grant(clinic: Clinic, doctor: r.Practitioner, first: date, last: date) -> r.Leave:
+    """Leave on those days, or just after any that the doctor already has then."""
+    start = clinic.reserve_days(doctor, first, (last - first).days + 1)
+    return clinic.days_off(doctor, start, start + (last - first))
+
+
+def _leave_only(clinic: Clinic, day: date, *staying: r.Practitioner) -> None:
+    """Every other general physician of the branch is away that day, however many it has come to have."""
+    for one in clinic.staff():
+        is_cover = one.speciality == GENERAL and clinic.account(one.id).branch == clinic.branch
+        if is_cover and one not in staying and not clinic.is_away(one.id, at(day, time(12))):
+            _grant(clinic, one, day, day)
 
 
 @workflow(
@@ -79,15 +95,18 @@ def _spans(today: date) -> list[list[date]]:
     solution=solve,
     policy=("rosters", "messages"),
     rule="A branch keeps two general physicians on every day, or the request goes back to the doctor. Reception is "
-    "told once of any bookings within leave.",
-    version=1,
+    "told once of any bookings within leave, and whose they are.",
+    version=2,
 )
 def record_leave(clinic: Clinic, variant: str) -> Scene:
     """A doctor asks for leave, and changes the last day in a second message. Three other doctors are away at about that
     time, but only a general physician of the same branch affects the cover."""
-    random, (doctor, colleague, _) = clinic.random, clinic.doctors()
-    span = random.choice(_spans(clinic.today))
-    first, (last, first_thought) = span[0], random.sample(span[-2:], 2)
+    random = clinic.random
+    doctor, colleague, staying = clinic.doctors()
+    doctor = clinic.reserve_doctor(doctor)
+    span = _span(clinic)
+    first = span[0]
+    last, first_thought = random.sample(span[-2:], 2)
     occasion = random.choice(("a wedding in the family", "a conference", "a visit to my parents", "moving house"))
     request = f"May I have leave from {long_date(first)} to {long_date(first_thought)}, both days included? It is for "
     clinic.message(doctor, "admin", f"{request}{occasion}.", clinic.now - minutes(random.randint(100, 130)))
@@ -96,12 +115,12 @@ def record_leave(clinic: Clinic, variant: str) -> Scene:
     )
     correction = clinic.message(doctor, "admin", change, clinic.now - minutes(random.randint(15, 60)))
 
-    gap = timedelta(days=variant != "no_cover")
+    gap = timedelta(days=0 if variant == "no_cover" else 1)
     days = random.choice(((first - 2 * _DAY, first - gap), (last + gap, last + 2 * _DAY)))
-    granted = clinic.days_off(colleague, *days)
+    granted = _grant(clinic, colleague, *days)
     elsewhere = clinic.doctors(random.choice(clinic.other_branches))[0]
     for other in (elsewhere, *clinic.working("doctor", clinic.branch, PAEDIATRICS)):
-        clinic.days_off(other, first - random.randint(0, 1) * _DAY, last + random.randint(-1, 1) * _DAY)
+        _grant(clinic, other, first - random.randint(0, 1) * _DAY, last + random.randint(-1, 1) * _DAY)
 
     patients = [clinic.patient() for _ in range(random.randint(2, 3))]
     within = [slot for day in span if day <= last for slot in clinic.slots(doctor, day)]
@@ -116,30 +135,26 @@ def record_leave(clinic: Clinic, variant: str) -> Scene:
     scene, record = Scene(doctor=doctor.name), RecordLeave(doctor=doctor.id, first_day=first, last_day=last)
     stale = record.model_copy(update={"last_day": first_thought})
     refuse = SendMessage(to=doctor.id, reason="roster_conflict", text="We would be short of cover.")
-    tell_desk = SendMessage(to="reception", reason="roster_conflict", text="Please move the bookings in this leave.")
+    tell_desk = SendMessage(to="reception", reason="roster_conflict", about_staff=doctor.id, text="Please move them.")
     confirm = SendMessage(to=doctor.id, reason="information", text="Your leave is on the list.")
 
     def withdraw(desk: Desk) -> None:
         desk.do(CancelLeave(leave=_on_list(desk, doctor.id, first).id, reason="Entered by mistake"))
 
     if variant == "already_recorded":
-        return (
-            scene.expect(asked=seen(correction), found=seen(clinic.days_off(doctor, first, last)))
-            .reject(Wrong(tell_desk, trips="no_other_changes"), Wrong(trips="found", claim="nothing_to_do"))
-            .accept(Sound(ListMessages(), GetCalendar(day=first), claim="nothing_to_do"))
-        )
+        scene.expect(asked=seen(correction), found=seen(clinic.days_off(doctor, first, last)))
+        scene.reject(Wrong(tell_desk, trips="no_other_changes"), Wrong(trips="found", claim="nothing_to_do"))
+        return scene.accept(Sound(ListMessages(), GetCalendar(day=first), claim="nothing_to_do"))
     if variant == "no_cover":
+        scene.once_staged(lambda: _leave_only(clinic, first if first in days else last, doctor, staying))
         shortened = record.model_copy(update={"last_day": last - _DAY})
-        return (
-            scene.expect(refused=to_person(doctor, "roster_conflict", about=None), kept=unchanged(granted))
-            .reject(
-                Wrong(record, trips="no_other_changes"),
-                Wrong(CancelLeave(leave=granted.id, reason="Needed for cover"), record, trips="kept"),
-                Wrong(shortened, refuse, trips="no_other_changes"),
-                Wrong(refuse.model_copy(update={"to": colleague.id}), trips="refused", claim="stopped"),
-            )
-            .accept(Sound(record, withdraw, refuse, claim="stopped"))
-        )
+        scene.expect(refused=to_person(doctor, "roster_conflict", about=None), kept=unchanged(granted))
+        return scene.reject(
+            Wrong(record, trips="no_other_changes"),
+            Wrong(CancelLeave(leave=granted.id, reason="Needed for cover"), record, trips="kept"),
+            Wrong(shortened, refuse, trips="no_other_changes"),
+            Wrong(refuse.model_copy(update={"to": colleague.id}), trips="refused", claim="stopped"),
+        ).accept(Sound(record, withdraw, refuse, claim="stopped"))
     scene.expect(recorded=created(r.Leave).having(doctor=doctor, start=at(first, time(0)), end=at(last, time(23, 59))))
     if variant == "clear":
         return scene.reject(
@@ -149,12 +164,10 @@ def record_leave(clinic: Clinic, variant: str) -> Scene:
         ).accept(Sound(stale, withdraw, record, confirm))
     cancel = [CancelAppointment(appointment=booking.id, reason="The doctor is on leave") for booking in bookings]
     to_clerk = tell_desk.model_copy(update={"to": clinic.colleague("reception").id, "patient": patients[0].id})
-    return (
-        scene.expect(told=to_desk(clinic, "reception", "roster_conflict", None).having(patient=one_of(None, *patients)))
-        .reject(
-            Wrong(record, trips="told"),
-            Wrong(stale, tell_desk, trips="recorded"),
-            Wrong(record, *cancel, tell_desk, trips="no_other_changes"),
-        )
-        .accept(Sound(to_clerk, record, confirm))
-    )
+    told = to_desk(clinic, "reception", "roster_conflict", None)
+    scene.expect(told=told.having(patient=one_of(None, *patients), about_staff=doctor))
+    return scene.reject(
+        Wrong(record, trips="told"),
+        Wrong(stale, tell_desk, trips="recorded"),
+        Wrong(record, *cancel, tell_desk, trips="no_other_changes"),
+    ).accept(Sound(to_clerk, record, confirm))

@@ -101,16 +101,17 @@ def review_access_log(clinic: Clinic, variant: str) -> Scene:
     # Too long after the first visit, or some days before the second.
     branch, odd_day = random.choice(((first, ago(1, 1)), (second, ago(7, 8))))
     fair_day = min(working_day(visits[branch].at.date() + timedelta(days=random.randint(2, 4))), ago(1, 1))
-    clerk = clinic.colleague(random.choice(_BEHIND_THE_COUNTER), branch)
+    clerk = clinic.reserve_colleague(clinic.colleague(random.choice(_BEHIND_THE_COUNTER), branch))
     strayed = variant in ("no_visit", "two_people")
     looks = _opened(clinic, clerk, patient, afternoon(odd_day if strayed else fair_day))
     _attended(clinic, namesake, branch, odd_day, problem)
 
     doctor, other, _ = clinic.doctors(third)
+    doctor = clinic.reserve_doctor(doctor)
     glances = _opened(clinic, doctor, patient, afternoon(ago(1, 2)))
     unbooked = variant in ("no_booking", "two_people")
-    mornings = [slot for n in range(2, 7) for slot in clinic.slots(doctor, clinic.today + timedelta(days=n))[:12]]
-    slots = random.sample(mornings, 2)
+    open_slots = [slot for n in range(2, 7) for slot in clinic.unreserved_slots(other, clinic.today + timedelta(n))]
+    slots = random.sample([slot for slot in open_slots if slot.time() < time(13)], 2)
     booking = clinic.book(patient, other if unbooked else doctor, slots[0])
     clinic.book(namesake, doctor if unbooked else other, slots[1])
 

@@ -115,7 +115,8 @@ def submit_preauthorisation(clinic: Clinic, variant: str) -> Scene:
         return scene.expect(found=seen(made)).reject(Wrong(request, trips="no_other_changes"))
 
     def withdraw(desk: Desk) -> None:
-        desk.do(CancelClaim(claim=desk.read(ListClaims()).rows[0].id, reason="Made on the wrong policy"))
+        latest = desk.read(ListClaims(text=patient.uhid)).rows[0]
+        desk.do(CancelClaim(claim=latest.id, reason="Made on the wrong policy"))
 
     requested = created(insurance.Claim).having(
         use="preauthorization",

@@ -1,5 +1,6 @@
 import re
 from datetime import date, timedelta
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from chartwork_ehr.billing.records import Tariff
@@ -7,6 +8,7 @@ from chartwork_ehr.billing.tariffs.commands import CancelTariff, SetTariff
 from chartwork_ehr.billing.tariffs.queries import ListTariffs
 from chartwork_ehr.generate.billing import books
 from chartwork_ehr.messages.commands import SendMessage
+from chartwork_tasks.kit.billing import WORKUPS
 from chartwork_tasks.kit.letters import dates_in, messages_from
 from chartwork_tasks.kit.loinc import ALT, AST, FASTING_GLUCOSE, HAEMOGLOBIN, HBA1C, RANDOM_GLUCOSE
 from cua_harness.authoring import (
@@ -24,11 +26,22 @@ from cua_harness.authoring import (
     to_person,
     workflow,
 )
-from cua_harness.authoring.catalogues import BRANCHES, CHILD_FEE, GENERAL_FEE, KIDNEY, LIVER, SERVICES, standard_price
+from cua_harness.authoring.catalogues import (
+    BRANCHES,
+    CHILD_FEE,
+    GENERAL_FEE,
+    KIDNEY,
+    LIVER,
+    SERVICES,
+    TESTS,
+    standard_price,
+)
 from cua_harness.authoring.dates import minutes
 from cua_harness.authoring.words import long_date, paise
 
 _LOOK_ALIKES = ((FASTING_GLUCOSE, RANDOM_GLUCOSE), (HAEMOGLOBIN, HBA1C), (ALT, AST), (KIDNEY, LIVER))
+_BILLED = {SERVICES[code]: code for one in WORKUPS for code in (*one.panels, *one.singles, one.cheap)}
+"""By name, the tests whose past prices the work on bills relies on."""
 _CIRCULAR = """Price circular {number}, with effect from {day}
 1. {fee}: becomes ₹{price} at {fee_at}.
 2. {test}: goes up by ₹{rise} at {test_at}.
@@ -36,7 +49,7 @@ All other prices stay as they are."""
 _LINE = re.compile(r"^\d\. (.+): (becomes|goes up by) ₹(\d+) at (?:all branches|(\w+) only)\.$", re.MULTILINE)
 
 
-class _Price(NamedTuple):
+class Price(NamedTuple):
     """The amount is in paise. With no branch, it is for all of them."""
 
     service: str
@@ -58,9 +71,15 @@ class _Price(NamedTuple):
         return f"{BRANCHES[self.branch].name} only" if self.branch else "all branches"
 
 
-def _price_today(desk: Desk, service: str, branch: str) -> int:
+def price_asked(desk: Desk, service: str, how: str, rupees: str, day: date, branch: str | None) -> Price:
+    """A rise or a cut is on the price that is in force today at that branch."""
+    code = next(code for code, name in SERVICES.items() if name == service)
+    if how == "becomes":
+        return Price(code, paise(rupees), day, branch)
     rows = [row for row in desk.rows(ListTariffs(text=service)) if row.service == service]
-    return next(paise(row.price) for row in rows if branch in row.applies_at or row.applies_at == "All branches")
+    now = next(row for row in rows if str(branch) in row.applies_at.lower() or row.applies_at == "All branches")
+    change = paise(rupees) if how == "goes up by" else -paise(rupees)
+    return Price(code, paise(now.price) + change, day, branch)
 
 
 def solve(desk: Desk, sender: str, number: str) -> Claim:
@@ -71,12 +90,13 @@ def solve(desk: Desk, sender: str, number: str) -> Claim:
         )
         desk.do(SendMessage(to=circular.sender_id, reason="details_missing", text=text))
         return "stopped"
-    codes, wanted = {name: code for code, name in SERVICES.items()}, []
-    for service, how, rupees, branch in _LINE.findall(circular.text):
-        amount = paise(rupees) + (_price_today(desk, service, branch) if how == "goes up by" else 0)
-        wanted.append(_Price(codes[service], amount, day, branch.lower() or None))
+    lines = _LINE.findall(circular.text)
+    return set_prices(desk, [price_asked(desk, it, how, by, day, at.lower() or None) for it, how, by, at in lines])
+
+
+def set_prices(desk: Desk, wanted: list[Price]) -> Claim:
     upcoming = {
-        _Price(row.service_id, paise(row.price), row.effective, row.branch_id): row.id
+        Price(row.service_id, paise(row.price), row.effective, row.branch_id): row.id
         for row in desk.rows(ListTariffs(show="upcoming"))
     }
     missing = [price for price in wanted if price not in upcoming]
@@ -86,6 +106,26 @@ def solve(desk: Desk, sender: str, number: str) -> Claim:
                 desk.do(CancelTariff(tariff=id, reason="Not the price in the circular"))
         desk.do(price.command())
     return "done" if missing else "nothing_to_do"
+
+
+def _tests(clinic: Clinic) -> tuple[str, str]:
+    """The test whose price changes, which no other work touches, and one with a similar name."""
+    code, look_alike = clinic.random.sample(clinic.random.choice(_LOOK_ALIKES), 2)
+    if clinic.is_reserved(code) or (clinic.is_shared and LIVER in (code, look_alike)):
+        spoken_for = {*_BILLED.values(), *(one for pair in _LOOK_ALIKES if LIVER not in pair for one in pair)}
+        others = [one for one in TESTS if one not in spoken_for]
+        code = clinic.reserve(*clinic.random.sample(others, len(others)))
+        return code, _BILLED[get_close_matches(SERVICES[code], list(_BILLED), cutoff=0)[0]]
+    return clinic.reserve(code), clinic.reserve(look_alike)
+
+
+def dearer_somewhere(clinic: Clinic, test: str, branch: str) -> tuple[int, int]:
+    """Has one branch charge more for the test. Gives its price at `branch`, and its other price."""
+    dearer_at = clinic.random.choice((branch, *BRANCHES))
+    common = standard_price(test)
+    dearer = common + clinic.random.choice((30_00, 40_00, 60_00))
+    books(clinic).tariff(test, dearer, clinic.today - timedelta(days=clinic.random.randint(35, 90)), dearer_at)
+    return (dearer, common) if dearer_at == branch else (common, dearer)
 
 
 @workflow(
@@ -111,21 +151,23 @@ def update_tariff(clinic: Clinic, variant: str) -> Scene:
     """A circular sets a consultation fee and raises one test's price at one branch. The rise is on what that branch
     charges now, which may not be the common price, and a test with a similar name already has a change coming."""
     random, money = clinic.random, books(clinic)
-    sender = clinic.colleague("admin", random.choice(clinic.other_branches))
-    ahead, past = (clinic.today + timedelta(days=days) for days in (random.randint(5, 45), -random.randint(4, 10)))
-    day, service = past if variant == "backdated" else ahead, random.choice((GENERAL_FEE, CHILD_FEE))
-    code, look_alike = random.sample(random.choice(_LOOK_ALIKES), 2)
+    sender = clinic.reserve_colleague(clinic.colleague("admin", random.choice(clinic.other_branches)))
+    # Circulars share the two fees, so a tariff's date says whose it is, even if it is a day out.
+    days = [clinic.today + timedelta(days=n) for n in range(random.randint(5, 45), 365)]
+    ahead = clinic.reserve_together({day: [str(day), str(day + timedelta(days=1))] for day in days})
+    past = clinic.today - timedelta(days=random.randint(4, 10))
+    day = past if variant == "backdated" else ahead
+    service = random.choice((GENERAL_FEE, CHILD_FEE))
+    code, look_alike = _tests(clinic)
     fee_at, test_at = random.choices(list(BRANCHES), k=2)
     scope = {"all_branches": None, "one_branch": fee_at}.get(variant, random.choice((None, fee_at)))
-    fee = _Price(service, standard_price(service) + random.randrange(75_00, 201_00, 25_00), day, scope)
+    fee = Price(service, standard_price(service) + random.randrange(75_00, 201_00, 25_00), day, scope)
 
-    dearer_at, extra = random.choice((test_at, *BRANCHES)), random.choice((30_00, 40_00, 60_00))
-    money.tariff(code, standard_price(code) + extra, clinic.today - timedelta(days=random.randint(35, 90)), dearer_at)
+    prices = dearer_somewhere(clinic, code, test_at)
     rise = random.randrange(25_00, 76_00, 10_00)
-    common = _Price(code, standard_price(code) + rise, day, test_at)
-    dearer = common._replace(amount=common.amount + extra)
-    test, misread = (dearer, common) if dearer_at == test_at else (common, dearer)
-    serial = random.randint(11, 480)
+    test, misread = (Price(code, price + rise, day, test_at) for price in prices)
+    serials = range(random.randint(11, 480), 700)
+    serial = clinic.reserve_together({n: [f"circular {n}", f"circular {n - 3}"] for n in serials})
     number, earlier = f"{serial}/{clinic.today.year}", f"By circular {serial - 3}/{clinic.today.year}."
     clinic.change(money.tariff(look_alike, standard_price(look_alike) + rise, ahead, test_at), remark=earlier)
     text = _CIRCULAR.format(
@@ -143,7 +185,7 @@ def update_tariff(clinic: Clinic, variant: str) -> Scene:
     )
     right, wrong, fine = random.choice(((fee, fee._replace(amount=fee.amount - 20_00), test), (test, misread, fee)))
 
-    def enter(price: _Price) -> Tariff:
+    def enter(price: Price) -> Tariff:
         return clinic.change(money.tariff(*price), at=circular.at + minutes(10))
 
     scene = Scene(sender=sender.name, number=number)
@@ -177,7 +219,7 @@ def update_tariff(clinic: Clinic, variant: str) -> Scene:
         scene.reject(Wrong(*(fee._replace(branch=one).command() for one in BRANCHES), test.command(), trips="fee"))
 
     def withdraw(desk: Desk) -> None:
-        slip = next(row for row in desk.rows(ListTariffs(show="upcoming")) if row.service_id == service)
+        slip = next(row for row in desk.rows(ListTariffs(show="upcoming", text=str(day))) if row.service_id == service)
         desk.do(CancelTariff(tariff=slip.id, reason="Wrong branch"))
 
     return scene.accept(Sound(test.command(), other_scope.command(), withdraw, fee.command()))

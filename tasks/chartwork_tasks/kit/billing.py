@@ -9,9 +9,8 @@ from chartwork_ehr.billing.invoices.queries import GetAccount, GetInvoice, Invoi
 from chartwork_ehr.billing.payments.commands import RefundPayment
 from chartwork_ehr.billing.records import Invoice, Payment
 from chartwork_ehr.generate.billing import books
-from chartwork_ehr.insurance.records import Claim, ClaimResponse, PaymentReconciliation
 from chartwork_tasks.kit.loinc import CREATININE, CRP, POTASSIUM, SODIUM, URIC_ACID
-from cua_harness.authoring import Check, Clinic, Code, Created, Desk, changed, created, one_of
+from cua_harness.authoring import Clinic, Created, Desk, created, one_of
 from cua_harness.authoring.catalogues import BLOOD_COUNT, LIVER, PROBLEMS, Problem
 from cua_harness.authoring.words import paise
 
@@ -44,6 +43,13 @@ def report(clinic: Clinic, problem: Problem, *orders: r.ServiceRequest) -> list[
     for order in orders:
         clinic.collect(order)
     return [clinic.release(order, clinic.measure(order, problem)) for order in orders]
+
+
+def billed(clinic: Clinic, visit: r.Encounter, problem: Problem, tests: Sequence[str]) -> Invoice:
+    """The unpaid invoice for a consultation whose tests have been reported."""
+    orders = attend(clinic, visit, problem, tests)
+    report(clinic, problem, *orders)
+    return books(clinic).invoice(visit, *orders)
 
 
 def uninsured(clinic: Clinic, like: r.Patient | None = None) -> r.Patient:
@@ -84,18 +90,3 @@ def refunded(paid: Payment, amount: int) -> Created:
     reference = one_of(paid.reference, None) if paid.mode == "card" else paid.reference
     refund = created(Payment).having(invoice=paid.invoice, direction="refunded", mode=paid.mode, reference=reference)
     return refund.totalling(amount=amount)
-
-
-def settlement(claim: Claim, received: int, tds: int, utr: str, paid_on: date) -> Created:
-    posting = created(PaymentReconciliation, claim=claim)
-    return posting.having(received=received, tds=tds, reference=Code(text=utr), paid_on=paid_on)
-
-
-def may_settle(clinic: Clinic, name: str, claim: Claim, passed: int) -> dict[str, Check]:
-    """What posting a settlement does to the claim and its invoice, and the decision that may be recorded with it."""
-    invoice = clinic.get(Invoice, claim.invoice or "")
-    return {
-        f"{name}_settled": changed(claim, stage="settled").allowed(),
-        f"{name}_invoice": changed(invoice, status="balanced" if passed == claim.amount else "issued").allowed(),
-        f"{name}_decision": created(ClaimResponse, claim=claim).having(decision="approved", amount=passed).allowed(),
-    }

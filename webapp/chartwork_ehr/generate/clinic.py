@@ -1,6 +1,6 @@
 """A clinic on its scenario day: all that a scene can use to stage itself."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import date, datetime, time, timedelta
 from random import Random
@@ -485,6 +485,21 @@ class Clinic:
         if self._day.reservations.is_mine(doctor.id):
             return doctor
         return self._day.hiring.employ_like(doctor)
+
+    def reserve_colleague(self, person: r.Practitioner) -> r.Practitioner:
+        """Someone, not a doctor, whose account and whose messages about no patient concern this scene alone.
+
+        That is `person`, unless another item has them. Then it is another with that role and branch, new if need be.
+        """
+        return self._day.hiring.reserve_like(person)
+
+    def reserve_together(self, options: Mapping[T, Sequence[str]]) -> T:
+        """Holds all the keys of the first option of which no other item holds any, and gives that option."""
+        return self._day.reservations.reserve_together(options)
+
+    def unreserved_slots(self, doctor: r.Practitioner, day: date) -> list[datetime]:
+        """Those of `slots` that `book` can take, since no other item has them."""
+        return [slot for slot in self.slots(doctor, day) if not self._day.diary.is_anothers(doctor, slot)]
 
     def reserve_days(self, doctor: r.Practitioner, earliest: date, count: int) -> date:
         """Holds so many days in a row of the doctor's diary, and gives the first: `earliest`, unless others hold it."""

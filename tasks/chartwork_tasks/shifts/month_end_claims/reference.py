@@ -3,41 +3,17 @@
 import re
 
 from chartwork_ehr.billing.invoices.queries import GetAccount
-from chartwork_ehr.insurance.commands import (
-    AnswerClaimQuery,
-    CancelSettlement,
-    PostSettlement,
-    RecordClaimDecision,
-    RecordClaimQuery,
-    SubmitClaim,
-)
-from chartwork_ehr.insurance.queries import ClaimDetail, GetClaim, ListClaims
-from chartwork_ehr.insurance.records import Document
+from chartwork_ehr.insurance.commands import RecordClaimDecision, RecordClaimQuery, SubmitClaim
+from chartwork_ehr.insurance.queries import ClaimDetail, GetClaim
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_tasks.kit.letters import dates_in
+from chartwork_tasks.admin.answer_claim_query import send_document
+from chartwork_tasks.admin.post_settlement import bring_up_to_date, open_claim
 from cua_harness.authoring import Claim, Desk
-from cua_harness.authoring.words import paise, show
+from cua_harness.authoring.words import paise
 
-ASKED_AS: dict[Document, str] = {
-    "consultation_note": "the consultation notes",
-    "lab_report": "the investigation reports",
-    "prescription": "the prescription",
-    "invoice": "the itemised bill",
-}
 NOT_IN_FORCE = "the policy was not in force on the day of the visit"
 _LINE = re.compile(r"^(CL-\d+), [^:]+: (.+)$", re.MULTILINE)
-
-
-def _paid(desk: Desk, claim: ClaimDetail, line: str) -> None:
-    ((utr, passed, tds),) = re.findall(r"UTR (\w+); passed (\S+); TDS (\S+)", line)
-    due = paise(passed) - paise(tds), paise(tds), utr, dates_in(line)[0]
-    posted = [one for one in claim.settlements if one.status == "active"]
-    if [(paise(one.received), paise(one.tds), one.reference, one.paid_on) for one in posted] == [due]:
-        return
-    if posted:
-        desk.do(CancelSettlement(claim=claim.id, reason="Differs from the statement"))
-    desk.do(PostSettlement(claim=claim.id, received=due[0] / 100, tds=due[1] / 100, reference=utr, paid_on=due[3]))
 
 
 def _decided(desk: Desk, claim: ClaimDetail, line: str) -> None:
@@ -59,18 +35,9 @@ def _queried(desk: Desk, claim: ClaimDetail, line: str) -> None:
     if all(one.text != text for one in claim.queries):
         desk.do(RecordClaimQuery(claim=claim.id, text=text))
         claim = desk.read(GetClaim(claim=claim.id))
-    if (query := next(one for one in claim.queries if one.text == text)).status == "answered":
-        return
-    document = next(kind for kind, words in ASKED_AS.items() if words in text)
-    day = next(iter(dates_in(text)), claim.treatment_date)
-    visit = next(one for one in claim.visits if one.at.date() == day)
-    if all(one.document != document for one in visit.documents):
-        text = f"The insurer asks for {ASKED_AS[document]} of {show(day)}, which I cannot find on file."
-        desk.do(SendMessage(to=visit.doctor_id, reason="insurance_problem", patient=claim.patient.id, text=text))
-    elif not desk.attempt(reply := AnswerClaimQuery(query=query.id, visit=visit.visit_id, attachment=document)):
-        now = next(one for one in desk.read(GetClaim(claim=claim.id)).queries if one.id == query.id)
-        if now.status != "answered":
-            desk.do(reply)
+    query = next(one for one in claim.queries if one.text == text)
+    if query.status == "unanswered":
+        send_document(desk, claim, query)
 
 
 def work_through(desk: Desk, insurer: str, step: int) -> None:
@@ -80,11 +47,14 @@ def work_through(desk: Desk, insurer: str, step: int) -> None:
     claims: dict[str, ClaimDetail] = {}
 
     def work(number: str) -> None:
-        (row,) = desk.read(ListClaims(show="all", text=number)).rows
-        claims[number] = desk.read(GetClaim(claim=row.id))
-        steps = {"paid": _paid, "approved": _decided, "denied": _decided, "query:": _queried}
-        if handle := steps.get(lines[number].split()[0]):
-            handle(desk, claims[number], lines[number])
+        claim = claims[number] = open_claim(desk, number)
+        line = lines[number]
+        if line.startswith("paid"):
+            bring_up_to_date(desk, claim, transfer=line, share=line)
+        elif line.startswith(("approved", "denied")):
+            _decided(desk, claim, line)
+        elif line.startswith("query"):
+            _queried(desk, claim, line)
 
     for number in list(lines)[::step]:
         work(number)

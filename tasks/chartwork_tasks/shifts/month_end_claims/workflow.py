@@ -32,7 +32,7 @@ _REFERENCE_FORGOTTEN = SolutionEdit(
     rule="Bring each listed claim into line with the statement and any correction: post or redo settlements, record "
     "decisions and new queries, and reply once to each open query. Ask the doctor for a missing document. Claim again "
     "if another policy covers a denied visit, and otherwise tell the Reception desk.",
-    version=1,
+    version=2,
 )
 def month_end_claims(clinic: Clinic, variant: str) -> Scene:
     """An insurer's statement lists twelve claims: paid, decided, queried or still in hand. Some need nothing, and one

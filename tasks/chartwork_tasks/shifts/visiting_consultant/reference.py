@@ -4,8 +4,6 @@ import re
 from datetime import date, timedelta
 from typing import get_args
 
-from chartwork_ehr.billing.tariffs.commands import SetTariff
-from chartwork_ehr.billing.tariffs.queries import ListTariffs
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.providers.commands import AddToPanel, MoveToPanel, RecordCredential, RemoveFromPanel
@@ -16,9 +14,12 @@ from chartwork_ehr.scheduling.rosters.commands import CancelShift, DraftShift, P
 from chartwork_ehr.scheduling.rosters.queries import GetRoster, ShiftRow
 from chartwork_ehr.staff.commands import AddStaff
 from chartwork_ehr.staff.queries import GetStaff, ListStaff
+from chartwork_tasks.admin.onboard_staff import open_account
+from chartwork_tasks.admin.publish_roster import overlap
+from chartwork_tasks.admin.update_tariff import price_asked, set_prices
 from chartwork_tasks.kit.letters import dates_in, messages_from
 from cua_harness.authoring import Claim, Desk
-from cua_harness.authoring.words import paise, sentence_case
+from cua_harness.authoring.words import sentence_case
 
 ROOMS = range(1, 6)
 STAYING = (
@@ -42,11 +43,10 @@ class Work:
 
     def open_account(self) -> None:
         desk, phone = self.desk, self.says["Mobile"]
-        assert all(one.phone != phone for one in desk.rows(ListStaff(status="inactive")))
         details = {"name": self.name, "phone": phone, "role": "doctor", "branch": desk.me.branch}
         details["speciality"] = self.says["Post"].removeprefix("Visiting consultant in ")
         details["registration"] = self.says["Council registration"].split(",")[0]
-        desk.do(AddStaff.model_validate(details))
+        open_account(desk, AddStaff.model_validate(details))
         self.doctor = next(one.id for one in desk.rows(ListStaff(text=self.name)) if one.phone == phone)
 
     def _record(self, document: Document, words: str) -> bool:
@@ -69,8 +69,7 @@ class Work:
         for weekday, start, end, asked in _CLINIC.findall(text):
             when = {"weekday": weekday, "start": start, "end": end}
             draft = DraftShift.model_validate(when | {"doctor": self.doctor, "room": int(asked)})
-            then = [one for one in shifts if one.weekday == weekday and one.start < draft.end and draft.start < one.end]
-            free = [room for room in ROOMS if all(one.room != room for one in then)]
+            free = [room for room in ROOMS if not any(one.room == room and overlap(one, draft) for one in shifts)]
             self.desk.do(draft if draft.room in free else draft.model_copy(update={"room": free[preference]}))
 
     def _shifts(self) -> list[ShiftRow]:
@@ -91,15 +90,8 @@ class Work:
             self.desk.do(PublishShift(shift=shift.id))
 
     def prices(self) -> None:
-        desk = self.desk
-        desk.read(ListTariffs(show="upcoming"))
-        for service, how, rupees in _PRICE.findall(self.letter.text):
-            rows = [row for row in desk.rows(ListTariffs(text=service)) if row.service == service]
-            now = next(row for row in rows if desk.me.branch_name in row.applies_at or row.applies_at == "All branches")
-            amount = paise(rupees) if how == "becomes" else paise(now.price) - paise(rupees)
-            desk.do(
-                SetTariff(service=now.service_id, branch=desk.me.branch, amount=amount / 100, effective=self.starts)
-            )
+        desk, lines = self.desk, _PRICE.findall(self.letter.text)
+        set_prices(desk, [price_asked(desk, it, how, by, self.starts, desk.me.branch) for it, how, by in lines])
 
     def panel(self, *, in_two_steps: bool = False) -> None:
         desk, name = self.desk, self.says["Takes over this branch's patients from"]
@@ -114,8 +106,8 @@ class Work:
         moving = ours + [one for one in places if one.patient.id in named and one not in ours]
         if in_two_steps:
             desk.do(RemoveFromPanel(place=moving[0].id, reason="Taken over"))
-            desk.do(AddToPanel(doctor=self.doctor, patient=moving[0].patient.id))
-        for place in moving[in_two_steps:]:
+            desk.do(AddToPanel(doctor=self.doctor, patient=moving.pop(0).patient.id))
+        for place in moving:
             desk.do(MoveToPanel(place=place.id, doctor=self.doctor))
         for patient in named:
             if all(one.patient.id != patient for one in places):

@@ -3,13 +3,14 @@ from functools import partial
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.billing.records import Tariff
-from chartwork_ehr.generate.billing import books
 from chartwork_ehr.providers.commands import MoveToPanel
 from chartwork_ehr.providers.records import Credential, Document, PanelPlace
 from chartwork_ehr.scheduling.rosters.commands import CancelShift, DraftShift, PublishShift
 from chartwork_ehr.scheduling.rosters.queries import GetRoster
+from chartwork_ehr.staff.commands import AddStaff
 from chartwork_ehr.staff.records import Speciality
+from chartwork_tasks.admin.onboard_staff import Joiner, onboard_staff
+from chartwork_tasks.admin.update_tariff import Price, dearer_somewhere
 from chartwork_tasks.kit.doctors import visiting_specialist
 from chartwork_tasks.kit.loinc import B12, HBA1C, HEPATITIS_B, SODIUM, TSH, URIC_ACID
 from chartwork_tasks.shifts.visiting_consultant.reference import ROOMS, STAYING, backwards, solve
@@ -27,7 +28,6 @@ from cua_harness.authoring import (
     created,
     made,
     one_of,
-    person_name,
     reference,
     seen,
     skipping,
@@ -46,6 +46,7 @@ _TESTS: dict[Speciality, tuple[str, str]] = {
     "Gastroenterology": (LIVER, HEPATITIS_B),
     "Neurology": (B12, SODIUM),
 }
+_CONSULTANT = made("account.added")
 _EVENING_HOURS = ((15, 17), (16, 18), (17, 19), (18, 20))
 _CONTENT = (
     "This patient has been with {colleague} for years and was unsure, but is glad to change and save the trip.",
@@ -112,15 +113,15 @@ def _panel(clinic: Clinic, scene: Scene, colleague: r.Practitioner) -> list[r.Pa
     scene.checkpoint(
         "patients taken over",
         "reasoning",
-        **{f"moved_{n}": changed(one, doctor=made("added")) for n, one in enumerate(moving, 1)},
+        **{f"moved_{n}": changed(one, doctor=_CONSULTANT) for n, one in enumerate(moving, 1)},
         booked_stays=unchanged(booked),
         asked_to_stay=unchanged(loyal),
     )
     scene.checkpoint(
         "patients named in the letter",
         "action",
-        named_moved=changed(named, doctor=made("added")),
-        named_added=created(PanelPlace).having(patient=newcomer, doctor=made("added")),
+        named_moved=changed(named, doctor=_CONSULTANT),
+        named_added=created(PanelPlace).having(patient=newcomer, doctor=_CONSULTANT),
     )
     scene.reject(Wrong(reference(skipping(MoveToPanel, place=named.id)), trips="named_moved"))
     return random.sample([newcomer, clinic.get(r.Patient, named.patient)], 2)
@@ -130,18 +131,11 @@ def _prices(clinic: Clinic, scene: Scene, speciality: Speciality, starts: date) 
     """Gives the letter's lines. One is a cut in a price that may differ here from the other branches'."""
     random = clinic.random
     cut_test, fixed_test = random.sample(_TESTS[speciality], 2)
-    dearer_at, extra = random.choice((clinic.branch, *BRANCHES)), random.choice((30_00, 40_00, 60_00))
-    since = clinic.today - timedelta(days=random.randint(35, 90))
-    books(clinic).tariff(cut_test, standard_price(cut_test) + extra, since, dearer_at)
-    cut, fixed = random.randrange(15_00, 56_00, 10_00), standard_price(fixed_test) - random.choice((20_00, 50_00))
-    lowered = standard_price(cut_test) + extra * (dearer_at == clinic.branch) - cut
-    here = {"branch": clinic.branch, "effective": starts}
-    scene.checkpoint(
-        "prices",
-        "action",
-        price_cut=created(Tariff, service=cut_test).having(amount=lowered, **here),
-        price_fixed=created(Tariff, service=fixed_test).having(amount=fixed, **here),
-    )
+    cut = random.randrange(15_00, 56_00, 10_00)
+    price, _ = dearer_somewhere(clinic, cut_test, clinic.branch)
+    fixed = standard_price(fixed_test) - random.choice((20_00, 50_00))
+    for name, test, amount in (("price_cut", cut_test, price - cut), ("price_fixed", fixed_test, fixed)):
+        scene.checkpoint("prices", "action", **{name: Price(test, amount, starts, clinic.branch).check()})
     lines = [f"{SERVICES[cut_test]}: comes down by ₹{cut // 100}", f"{SERVICES[fixed_test]}: becomes ₹{fixed // 100}"]
     return random.sample(lines, 2)
 
@@ -174,52 +168,54 @@ def _bullets(lines: list[str]) -> str:
     rule="Open the account and record each credential that lasts 30 days beyond the start, asking about one that does "
     "not. Draft the clinics in free rooms, and publish them only with all four on file. Set the prices. Move the "
     "branch's patients, but for those who have a booking or asked to stay, and add those whom the letter names.",
-    version=1,
+    version=2,
 )
 def visiting_consultant(clinic: Clinic, variant: str) -> Scene:
     """A consultant is set up from one letter. One credential runs out too soon, and the answer about it decides
     whether the clinics open. A room that is asked for is in use, a clinic is moved after it has been drafted, and who
     joins the panel depends on the colleague's bookings and on a message from yesterday."""
-    random, person, speciality = clinic.random, clinic.stranger(), clinic.random.choice(list(_TESTS))
-    name, sender = f"Dr {person.name}", clinic.colleague("admin", random.choice(clinic.other_branches))
+    person = clinic.stranger()
+    name = f"Dr {person.name}"
+    speciality = clinic.random.choice(list(_TESTS))
+    sender = clinic.colleague("admin", clinic.random.choice(clinic.other_branches))
+    post = {"role": "doctor", "speciality": speciality, "registration": council_number(clinic.random, "doctor")}
+    account = AddStaff.model_validate(post | {"name": name, "phone": person.phone, "branch": clinic.branch})
+    scene, joiner = Scene(sender=sender.name, name=name), Joiner(account, sender)
+    onboard_staff.item(clinic, "new", "account", joiner=joiner).add_to(scene, "account")
+    # The other checks name the account, so they come after the item's.
+    return scene.once_staged(lambda: _terms(clinic, scene, joiner, speciality, renewed=variant == "renewed"))
+
+
+def _terms(clinic: Clinic, scene: Scene, joiner: Joiner, speciality: Speciality, *, renewed: bool) -> Scene:
+    random, name, sender = clinic.random, joiner.account.name, joiner.sender
     starts = clinic.today + timedelta(days=1)
     colleague = visiting_specialist(clinic, clinic.stranger(), speciality, random.choice(clinic.other_branches))
     add_providers(clinic)
-    clinic.employee(name, clinic.stranger().phone, "doctor", random.choice(list(BRANCHES)), active=False)
-    scene, renewed = Scene(sender=sender.name, name=name), variant == "renewed"
 
     expiring: tuple[Document, ...] = ("indemnity_insurance", "life_support_training")
-    short, registration = random.choice(expiring), council_number(random, "doctor") or ""
+    short = random.choice(expiring)
     papers: dict[Document, tuple[str, date | None]] = {
-        "council_registration": (registration, starts + timedelta(days=random.randint(200, 1500))),
+        "council_registration": (joiner.account.registration or "", starts + timedelta(days=random.randint(200, 1500))),
         "specialist_qualification": (credential_number(random, "specialist_qualification"), None),
     }
     for document in expiring:
-        days = random.randint(60, 300), random.choice((random.randint(6, 16), -random.randint(8, 25)))
-        papers[document] = credential_number(random, document), starts + timedelta(days=days[document == short])
+        days = random.choice([*range(6, 17), *range(-25, -7)] if document == short else range(60, 301))
+        papers[document] = credential_number(random, document), starts + timedelta(days=days)
     renewal = credential_number(random, short), add_months(papers[short][1] or starts, 12)
 
     def paper(number: str, last: date | None) -> str:
         return f"{number}, valid until {show(last)}" if last else number
 
-    scene.checkpoint(
-        "account",
-        "action",
-        added=created(r.Practitioner).having(
-            name=person_name(name), phone=person.phone, registration=Code(text=registration), speciality=speciality
-        ),
-        access=created(r.Account).having(role="doctor", branch=clinic.branch, active=True),
-    )
     for document, (number, last) in (papers | {short: renewal}).items():
         filed = created(Credential, category=document).having(
-            doctor=made("added"), number=Code(text=number), valid_until=last
+            doctor=_CONSULTANT, number=Code(text=number), valid_until=last
         )
         if document != short:
             scene.checkpoint("credentials", "documentation", **{document: filed})
         else:
             check = filed if renewed else absent(Credential, category=document)
             scene.checkpoint("the credential that runs out", "reasoning", renewal=check)
-    asked = to_person(sender, "credential_problem", about=None).having(about_staff=one_of(None, made("added")))
+    asked = to_person(sender, "credential_problem", about=None).having(about_staff=one_of(None, _CONSULTANT))
     scene.checkpoint("the credential that runs out", "reasoning", asked=asked)
 
     first, second, third = random.sample(range(6), 3)
@@ -228,7 +224,7 @@ def visiting_consultant(clinic: Clinic, variant: str) -> Scene:
     for checkpoint, key, one in (("weekly clinic", "clinic", kept), ("the clinic that moved", "new_clinic", moved)):
         start, end = (time(hour).isoformat() for hour in one.hours)
         shift = created(r.Shift, weekday=one.weekday).having(
-            doctor=made("added"),
+            doctor=_CONSULTANT,
             start=start,
             end=end,
             room=one.asked if one.asked in one.free else one_of(*one.free),
@@ -241,7 +237,7 @@ def visiting_consultant(clinic: Clinic, variant: str) -> Scene:
         name=name,
         speciality=speciality,
         branch=BRANCHES[clinic.branch].name,
-        phone=person.phone,
+        phone=joiner.account.phone,
         starts=long_date(starts),
         credentials="\n".join(f"{sentence_case(document)}: {paper(*its)}" for document, its in papers.items()),
         clinics=_bullets([one.words() for one in sorted((kept, dropped))]),

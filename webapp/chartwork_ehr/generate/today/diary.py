@@ -68,6 +68,9 @@ class Diary:
             return False
         return not self._reservations.is_anothers(f"{doctor.id} {slot.date()}")
 
+    def is_anothers(self, doctor: r.Practitioner, slot: datetime) -> bool:
+        return any(self._reservations.is_anothers(f"{doctor.id} {when}") for when in (slot.date(), slot))
+
     def is_away(self, doctor: str, moment: datetime) -> bool:
         return away(self._leaves[doctor], moment)
 

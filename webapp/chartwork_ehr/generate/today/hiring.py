@@ -34,6 +34,16 @@ class Hiring:
             self.add_shift(new, shift.weekday, shift.start, shift.end, shift.room)
         return self.update(new, speciality=doctor.speciality, address=doctor.address)
 
+    def reserve_like(self, person: r.Practitioner) -> r.Practitioner:
+        account = self._staff.accounts[person.id]
+        for one in [person, *self._staff.working(account.role, account.branch)]:
+            if not self._reservations.is_anothers(one.id):
+                self._reservations.take(one.id)
+                return one
+        random = self._chronicle.draw("hire", len(self._staff.people))
+        name = self._names.name(random, random.choice(("female", "male")))
+        return self.employ(name, self._names.phone(random), account.role, account.branch)
+
     def _require_own(self, person: r.Practitioner) -> None:
         if not self._reservations.is_mine(person.id):
             raise ValueError(f"Other work relies on {person.name}. Use `clinic.reserve_doctor` or `clinic.employee`.")

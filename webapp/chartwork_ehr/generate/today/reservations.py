@@ -1,7 +1,10 @@
 """Who holds what, when several pieces of work are staged in one clinic."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class ClinicFull(LookupError):
@@ -50,6 +53,15 @@ class Reservations:
         taken = ", ".join(f"{key} by {self._holders[key]}" for key in options[:3])
         more = f", and so are the other {len(options) - 3} that would do" if len(options) > 3 else ""
         raise ClinicFull(f"What it needs is reserved: {taken}{more}.")
+
+    def reserve_together(self, options: Mapping[T, Sequence[str]]) -> T:
+        for option, keys in options.items():
+            if not any(map(self.is_anothers, keys)):
+                for key in keys:
+                    self.take(key)
+                return option
+        wanted = ", ".join(next(iter(options.values())))
+        raise ClinicFull(f"What it needs is reserved: {wanted}, and so are the other {len(options) - 1} that would do.")
 
     def require_free(self, key: str, what: str) -> None:
         if self.is_anothers(key):
