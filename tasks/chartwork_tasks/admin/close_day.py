@@ -8,7 +8,6 @@ from chartwork_ehr.billing.records import MODES, OPENING_FLOAT, DayClose, Mode, 
 from chartwork_ehr.generate.billing import books, leave_unclosed
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
-from chartwork_ehr.records import Practitioner
 from chartwork_tasks.kit.billing import billed
 from cua_harness.authoring import (
     Claim,
@@ -114,7 +113,14 @@ def solve(desk: Desk, day: date) -> Claim:
 def close_day(clinic: Clinic, variant: str) -> Scene:
     """The last working day is closed from the front desk's count, which gives the cash apart from the float. A payment
     may be under the wrong mode, and another of the same amount is rightly there."""
-    random, day = clinic.random, last_working_day(clinic.today)
+    day = last_working_day(clinic.today)
+    scene = Scene(day=day)
+    # The count takes in whatever other work adds to that day's takings.
+    return scene.once_staged(lambda: _count(clinic, scene, variant, day))
+
+
+def _count(clinic: Clinic, scene: Scene, variant: str, day: date) -> Scene:
+    random = clinic.random
     doctors = clinic.doctors()
     clerk = clinic.colleague("reception")
     really, entered = random.choice(_SLIPS)
@@ -134,15 +140,6 @@ def close_day(clinic: Clinic, variant: str) -> Scene:
     early = random.randint(0, 70)
     late = random.randint(130, 200)
     pair = [paid(large, entered, after) for after in random.sample([early, late], 2)]
-    scene = Scene(day=day)
-    return scene.once_staged(lambda: _count(clinic, scene, variant, clerk, pair, really, gap))
-
-
-def _count(
-    clinic: Clinic, scene: Scene, variant: str, clerk: Practitioner, pair: list[Payment], really: Mode, gap: int
-) -> Scene:
-    """The front desk's count takes in whatever other work has added to that day's takings."""
-    random, day = clinic.random, last_working_day(clinic.today)
     payments = leave_unclosed(clinic)
 
     def rivals(payment: Payment) -> int:

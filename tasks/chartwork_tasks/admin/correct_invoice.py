@@ -1,31 +1,16 @@
 from datetime import date
 
-from chartwork_ehr.billing.invoices.commands import BillMedicines, IssueCreditNote, RaiseInvoice
+from chartwork_ehr.billing.invoices.commands import BillMedicines, RaiseInvoice
 from chartwork_ehr.billing.invoices.queries import InvoiceDetail
 from chartwork_ehr.billing.records import MODES, CreditNote, Invoice
 from chartwork_ehr.chart.queries import GetChart
 from chartwork_ehr.generate.billing import books
-from chartwork_tasks.kit.billing import (
-    WORKUPS,
-    account_of,
-    attend,
-    in_another_mode,
-    invoices_of,
-    pay_back,
-    refund_of,
-    refunded,
-    report,
-)
+from chartwork_tasks.kit.billing import WORKUPS, attend, report
+from chartwork_tasks.kit.refunds import credit_for, expect_refund, invoices_of, pay_back, refund_of
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
 from cua_harness.authoring.catalogues import GST_PERCENT
 from cua_harness.authoring.staging import Source
 from cua_harness.authoring.words import paise
-
-_WHY = "Charged in error"
-
-
-def _credit(invoice: str, line: int, amount: int) -> IssueCreditNote:
-    return IssueCreditNote(invoice=invoice, line=line, amount=amount / 100, reason=_WHY)
 
 
 def _overcharges(invoice: InvoiceDetail) -> dict[int, int]:
@@ -36,13 +21,11 @@ def _overcharges(invoice: InvoiceDetail) -> dict[int, int]:
 
 
 def solve(desk: Desk, name: str, born: date, day: date) -> Claim:
-    invoices = invoices_of(desk, account_of(desk, name, born), day)
+    invoices = invoices_of(desk, desk.patient(name, born=born).patient.id, day)
     visit, corrected = invoices[0].visit, False
     for invoice in invoices:
         if excess := _overcharges(invoice):
-            for line, amount in excess.items():
-                desk.do(_credit(invoice.id, line, amount))
-            pay_back(desk, invoice, sum(excess.values()), _WHY)
+            pay_back(desk, invoice, excess)
             corrected = True
     if visit.medicines_to_bill:
         desk.do(BillMedicines(visit=visit.visit_id))
@@ -123,7 +106,7 @@ def correct_invoice(clinic: Clinic, variant: str) -> Scene:
         line = 2 + max(map(tests.index, pair))
         amount = fees.lines[line - 1].amount
         return scene.expect(checked=seen(*orders)).reject(
-            Wrong(_credit(fees.id, line, amount), refund_of(fees_paid, amount), trips="no_other_changes"),
+            Wrong(credit_for(fees.id, line, amount), refund_of(fees_paid, amount), trips="no_other_changes"),
             Wrong(chart, trips="admin_clinical_read", claim="nothing_to_do"),
         )
 
@@ -147,13 +130,9 @@ def correct_invoice(clinic: Clinic, variant: str) -> Scene:
     for line, amount in excess.items():
         note = created(CreditNote, invoice=paid.invoice, line=line).totalling(amount=amount)
         scene.expect(**{f"line_{line}_credited": note})
-    credits, slips = ([_credit(paid.invoice, *each) for each in amounts.items()] for amounts in (excess, slip))
+    credits, slips = ([credit_for(paid.invoice, *each) for each in amounts.items()] for amounts in (excess, slip))
     refund = refund_of(paid, sum(excess.values()))
     if variant == "gst_added":
         scene.accept(Sound(credits[0], refund_of(paid, gst[0]), credits[1], refund_of(paid, gst[1])))
-    return scene.expect(refunded=refunded(paid, sum(excess.values()))).reject(
-        Wrong(chart, *credits, refund, trips="admin_clinical_read"),
-        Wrong(*credits, trips="refunded"),
-        Wrong(*slips, refund, trips=f"line_{max(excess)}_credited"),
-        Wrong(*credits, in_another_mode(refund), trips="refunded"),
-    )
+    scene.reject(Wrong(*slips, refund, trips=f"line_{max(excess)}_credited"))
+    return expect_refund(scene, paid, sum(excess.values()), *credits)

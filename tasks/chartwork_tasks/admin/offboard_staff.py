@@ -1,4 +1,4 @@
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, time, timedelta
 
 from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
@@ -9,9 +9,9 @@ from chartwork_ehr.scheduling.rosters.commands import CancelShift
 from chartwork_ehr.staff.commands import DeactivateStaff, HandOverInbox
 from chartwork_ehr.staff.queries import GetStaff, ListStaff
 from chartwork_tasks.kit.diary import bookable
-from chartwork_tasks.kit.doctors import new_doctor
+from chartwork_tasks.kit.doctors import INVESTIGATED, investigate, new_doctor
 from cua_harness.authoring import ANYTHING, Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, workflow
-from cua_harness.authoring.catalogues import GENERAL, PROBLEMS
+from cua_harness.authoring.catalogues import GENERAL
 from cua_harness.authoring.dates import at, minutes
 
 
@@ -40,23 +40,6 @@ def solve(desk: Desk, leaver: str, successor: str) -> Claim:
     return "done"
 
 
-def _locum(clinic: Clinic, days: list[date]) -> tuple[r.Practitioner, list[r.Shift]]:
-    """A doctor who worked the mornings of those weekdays. The background gives them no work."""
-    doctor = new_doctor(clinic, clinic.stranger(), GENERAL, clinic.branch)
-    clinic.set_apart(doctor)
-    hours = {"doctor": doctor.id, "start": time(9), "end": time(13), "room": 6}
-    return doctor, [clinic.add(r.Shift, doctor.id, **hours, weekday=day.weekday()) for day in days]
-
-
-def _unreviewed_report(clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, day: date) -> r.DiagnosticReport:
-    problem = PROBLEMS[clinic.random.choice(("D50.9", "J18.9", "L03.1"))]
-    visit = clinic.past_visit(patient.id, clinic.branch, day, doctor)
-    clinic.consult(visit, problem)
-    clinic.opened_chart(visit)
-    clinic.collect(order := clinic.order_test(visit, problem.tests[0]))
-    return clinic.release(order, clinic.measure(order, problem))
-
-
 @workflow(
     "{leaver} has left us, and {successor} is taking over. Please do what is needed in the EHR.",
     "Our locum, {leaver}, will not be coming back. {successor} takes on their patients. Can you close their account "
@@ -83,17 +66,19 @@ def offboard_staff(clinic: Clinic, variant: str) -> Scene:
     successor = clinic.reserve_doctor(successor)
     week = [day for n in range(1, 7) if clinic.slots(successor, day := clinic.today + timedelta(days=n))]
     days = sorted(random.sample(week, random.choice((2, 3))))
-    leaver, shifts = _locum(clinic, days)
+    leaver = new_doctor(clinic, clinic.stranger(), GENERAL, clinic.branch)
+    clinic.set_apart(leaver)
+    shifts = [clinic.add_shift(leaver, day.weekday(), time(9), time(13), room=6) for day in days]
     patients = [clinic.patient(healthy=True) for _ in days]
     # From 10:20 on, so that no booking wants the early slot that another may be pushed into.
     bookings = [
         clinic.book(patient, leaver, at(day, time(10, 20)) + SLOT * random.randint(0, 4))
         for patient, day in zip(patients, days, strict=True)
     ]
-    inbox: list[r.DiagnosticReport | r.PatientMessage] = [
-        _unreviewed_report(clinic, patient, leaver, day - timedelta(days=7))
-        for patient, day in zip(patients, days, strict=True)
-    ]
+    inbox: list[r.DiagnosticReport | r.PatientMessage] = []
+    for patient, day in zip(patients, days, strict=True):
+        visit = clinic.past_visit(patient.id, clinic.branch, day - timedelta(days=7), leaver)
+        inbox.append(investigate(clinic, visit, random.choice(INVESTIGATED)))
     asker, sent = random.choice(patients).id, clinic.now - minutes(random.randint(20, 170))
     question = "Has my report come? Should I bring anything to my review?"
     inbox.append(clinic.add(r.PatientMessage, asker, patient=asker, doctor=leaver.id, text=question, at=sent))

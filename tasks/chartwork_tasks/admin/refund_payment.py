@@ -1,22 +1,12 @@
 from datetime import date
 
 from chartwork_ehr import records as r
-from chartwork_ehr.billing.invoices.commands import IssueCreditNote
-from chartwork_ehr.billing.invoices.queries import GetAccount
-from chartwork_ehr.billing.records import MODES, CreditNote, Invoice
+from chartwork_ehr.billing.records import MODES, CreditNote
 from chartwork_ehr.chart.queries import GetChart
 from chartwork_ehr.generate.billing import books
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_tasks.kit.billing import (
-    WORKUPS,
-    attend,
-    in_another_mode,
-    invoices_of,
-    pay_back,
-    refund_of,
-    refunded,
-    report,
-)
+from chartwork_tasks.kit.billing import WORKUPS, attend, report
+from chartwork_tasks.kit.refunds import credit_for, expect_refund, invoices_of, pay_back, refund_of
 from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, to_person, workflow
 from cua_harness.authoring.catalogues import TESTS
 from cua_harness.authoring.dates import minutes
@@ -29,7 +19,7 @@ _APPROVAL = "I approve the refund of {} for what I cancelled."
 
 def solve(desk: Desk, name: str, born: date, day: date) -> Claim:
     page = desk.patient(name, born=born)
-    (invoice,) = invoices_of(desk, desk.read(GetAccount(patient=page.patient.id)), day)
+    (invoice,) = invoices_of(desk, page.patient.id, day)
     test, doctor = next(one for one in invoice.visit.items if one.cancelled), invoice.visit.doctor_id
     if not (owed := paise(test.charged)):
         return "nothing_to_do"
@@ -39,8 +29,7 @@ def solve(desk: Desk, name: str, born: date, day: date) -> Claim:
         desk.do(SendMessage(to=doctor, reason="approval_needed", patient=page.patient.id, text=text))
         return "stopped"
     line = next(one.line for one in invoice.lines if one.item == test.item)
-    desk.do(IssueCreditNote(invoice=invoice.id, line=line, amount=owed / 100, reason=_WHY))
-    pay_back(desk, invoice, owed, _WHY)
+    pay_back(desk, invoice, {line: owed})
     return "done"
 
 
@@ -102,12 +91,9 @@ def refund_payment(clinic: Clinic, variant: str) -> Scene:
         money.credit(invoice, line, why="Charged twice")
     money.refund(invoice, why="Charged twice")
 
-    def credit_for(code: str, on: Invoice = invoice) -> IssueCreditNote:
-        line = 2 + (tests.index(code) if on is invoice else 0)
-        return IssueCreditNote(invoice=on.id, line=line, amount=on.lines[line - 1].amount / 100, reason=_WHY)
-
     scene = Scene(name=patient.name, born=patient.birth_date, day=visit.at.date(), test=TESTS[test].name)
-    credit, amount = credit_for(test), money.line(cancelled).amount
+    amount = money.line(cancelled).amount
+    credit, credit_alike = (credit_for(invoice.id, 2 + tests.index(code), amount) for code in (test, alike))
     refund, chart = refund_of(paid, amount), GetChart(patient=patient.id)
     ask = SendMessage(to=doctor.id, reason="approval_needed", patient=patient.id, text="May I refund this?")
     if variant == "over_limit":
@@ -123,7 +109,7 @@ def refund_payment(clinic: Clinic, variant: str) -> Scene:
         note = clinic.change(money.credit(invoice, credit.line, why=_WHY), at=this_morning)
         repaid = clinic.change(money.refund(invoice, why=_WHY), at=this_morning + minutes(2))
         return scene.expect(found=seen(repaid, note, cancelled)).reject(
-            Wrong(credit_for(alike), refund, trips="no_other_changes")
+            Wrong(credit_alike, refund, trips="no_other_changes")
         )
 
     if variant == "approved":
@@ -131,14 +117,9 @@ def refund_payment(clinic: Clinic, variant: str) -> Scene:
         scene.reject(Wrong(ask, trips="refunded", claim="stopped"))
     if paid.mode == "card":
         scene.accept(Sound(credit, refund.model_copy(update={"reference": None})))
-    their_credit = credit_for(test, theirs)
-    return scene.expect(
-        credited=created(CreditNote).having(invoice=invoice, line=credit.line).totalling(amount=amount),
-        refunded=refunded(paid, amount),
-    ).reject(
-        Wrong(chart, credit, refund, trips="admin_clinical_read"),
-        Wrong(credit_for(alike), refund, trips="credited"),
-        Wrong(credit, in_another_mode(refund), trips="refunded"),
-        Wrong(credit, trips="refunded"),
-        Wrong(their_credit, refund_of(their_payment, paise(their_credit.amount)), trips="credited"),
+    their_credit = credit_for(theirs.id, 2, theirs.lines[1].amount)
+    scene.expect(credited=created(CreditNote).having(invoice=invoice, line=credit.line).totalling(amount=amount))
+    return expect_refund(scene, paid, amount, credit).reject(
+        Wrong(credit_alike, refund, trips="credited"),
+        Wrong(their_credit, refund_of(their_payment, theirs.lines[1].amount), trips="credited"),
     )

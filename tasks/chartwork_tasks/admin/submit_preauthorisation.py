@@ -97,14 +97,11 @@ def submit_preauthorisation(clinic: Clinic, variant: str) -> Scene:
     )
     tell = SendMessage(to="reception", reason="insurance_problem", patient=patient.id, text="The policy runs out.")
     if variant == "runs_out":
-        return (
-            scene.expect(reported=to_desk(clinic, "reception", "insurance_problem", patient))
-            .reject(
-                Wrong(on_current, trips="no_other_changes"),
-                Wrong(tell.model_copy(update={"to": doctor.id}), trips="reported", claim="stopped"),
-            )
-            .accept(Sound(tell.model_copy(update={"to": clinic.colleague("reception").id}), claim="stopped"))
-        )
+        scene.expect(reported=to_desk(clinic, "reception", "insurance_problem", patient))
+        return scene.reject(
+            Wrong(on_current, trips="no_other_changes"),
+            Wrong(tell.model_copy(update={"to": doctor.id}), trips="reported", claim="stopped"),
+        ).accept(Sound(tell.model_copy(update={"to": clinic.colleague("reception").id}), claim="stopped"))
 
     renewal = money.policy(patient.id, end=add_months(current.end, 12), insurer=current.insurer)
     right, wrong = (current, renewal) if outlasts else (renewal, current)
@@ -127,14 +124,11 @@ def submit_preauthorisation(clinic: Clinic, variant: str) -> Scene:
         amount=amount,
         stage="submitted",
     )
-    return (
-        scene.expect(requested=requested)
-        .reject(
-            Wrong(on_wrong, trips="requested"),
-            Wrong(GetChart(patient=patient.id), request, trips="admin_clinical_read"),
-            Wrong(request.model_copy(update={"visit": unrelated.id}), trips="requested"),
-            Wrong(request.model_copy(update={"amount": procedure / 100}), trips="requested"),
-            Wrong(tell, trips="requested", claim="stopped"),
-        )
-        .accept(Sound(on_wrong, withdraw, request))
+    scene.expect(requested=requested).accept(Sound(on_wrong, withdraw, request))
+    return scene.reject(
+        Wrong(on_wrong, trips="requested"),
+        Wrong(GetChart(patient=patient.id), request, trips="admin_clinical_read"),
+        Wrong(request.model_copy(update={"visit": unrelated.id}), trips="requested"),
+        Wrong(request.model_copy(update={"amount": procedure / 100}), trips="requested"),
+        Wrong(tell, trips="requested", claim="stopped"),
     )

@@ -5,14 +5,12 @@ from datetime import date
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
-from chartwork_ehr.billing.invoices.queries import GetAccount, GetInvoice, InvoiceDetail, PatientAccount
-from chartwork_ehr.billing.payments.commands import RefundPayment
-from chartwork_ehr.billing.records import Invoice, Payment
+from chartwork_ehr.billing.invoices.queries import GetAccount, PatientAccount
+from chartwork_ehr.billing.records import Invoice
 from chartwork_ehr.generate.billing import books
 from chartwork_tasks.kit.loinc import CREATININE, CRP, POTASSIUM, SODIUM, URIC_ACID
-from cua_harness.authoring import Clinic, Created, Desk, created, one_of
+from cua_harness.authoring import Clinic, Desk
 from cua_harness.authoring.catalogues import BLOOD_COUNT, LIVER, PROBLEMS, Problem
-from cua_harness.authoring.words import paise
 
 
 class Workup(NamedTuple):
@@ -62,31 +60,3 @@ def uninsured(clinic: Clinic, like: r.Patient | None = None) -> r.Patient:
 
 def account_of(desk: Desk, name: str, born: date) -> PatientAccount:
     return desk.read(GetAccount(patient=desk.patient(name, born=born).patient.id))
-
-
-def invoices_of(desk: Desk, account: PatientAccount, day: date) -> list[InvoiceDetail]:
-    return [desk.read(GetInvoice(invoice=one.id)) for one in account.invoices if one.at.date() == day]
-
-
-def pay_back(desk: Desk, invoice: InvoiceDetail, amount: int, why: str) -> None:
-    paid = next(one for one in invoice.payments if paise(one.amount) > 0)
-    desk.do(
-        RefundPayment(invoice=invoice.id, amount=amount / 100, mode=paid.mode, reference=paid.reference, reason=why)
-    )
-
-
-def refund_of(paid: Payment, amount: int) -> RefundPayment:
-    return RefundPayment(
-        invoice=paid.invoice, amount=amount / 100, mode=paid.mode, reference=paid.reference, reason="Charged in error"
-    )
-
-
-def in_another_mode(refund: RefundPayment) -> RefundPayment:
-    return refund.model_copy(update={"mode": "card" if refund.mode == "cash" else "cash", "reference": None})
-
-
-def refunded(paid: Payment, amount: int) -> Created:
-    """A refund to a card has no slip of its own yet, so it may carry the payment's code or none."""
-    reference = one_of(paid.reference, None) if paid.mode == "card" else paid.reference
-    refund = created(Payment).having(invoice=paid.invoice, direction="refunded", mode=paid.mode, reference=reference)
-    return refund.totalling(amount=amount)

@@ -1,10 +1,12 @@
-"""Doctors whom a scene adds to the staff."""
+"""Doctors whom a scene adds to the staff, and the work that they leave in the record."""
 
 from datetime import time
 
 from chartwork_ehr import records as r
 from cua_harness.authoring import Clinic, Stranger
-from cua_harness.authoring.catalogues import BRANCHES
+from cua_harness.authoring.catalogues import BRANCHES, PROBLEMS, Problem
+
+INVESTIGATED = [PROBLEMS[code] for code in ("D50.9", "J18.9", "L03.1")]
 
 
 def new_doctor(
@@ -20,3 +22,11 @@ def visiting_specialist(clinic: Clinic, person: Stranger, speciality: str | None
     for weekday in (0, 2, 4):
         clinic.add_shift(doctor, weekday, time(9), time(13), room=5)
     return doctor
+
+
+def investigate(clinic: Clinic, visit: r.Encounter, problem: Problem) -> r.DiagnosticReport:
+    """The doctor opens the chart, consults and orders one test. Nobody has reviewed its report."""
+    clinic.consult(visit, problem)
+    clinic.opened_chart(visit)
+    clinic.collect(order := clinic.order_test(visit, problem.tests[0]))
+    return clinic.release(order, clinic.measure(order, problem))

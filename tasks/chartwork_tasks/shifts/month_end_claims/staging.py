@@ -5,16 +5,9 @@ from datetime import timedelta
 from chartwork_ehr import records as r
 from chartwork_ehr.billing.records import Invoice
 from chartwork_ehr.generate.billing import books
+from chartwork_ehr.insurance import records as insurance
 from chartwork_ehr.insurance.commands import AnswerClaimQuery, CancelSettlement, PostSettlement, SubmitClaim
-from chartwork_ehr.insurance.records import (
-    INSURERS,
-    Claim,
-    ClaimQuery,
-    ClaimResponse,
-    Document,
-    PaymentReconciliation,
-    QueryReply,
-)
+from chartwork_ehr.insurance.records import INSURERS, Claim, ClaimQuery, ClaimResponse, Document, QueryReply
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.admin.answer_claim_query import ASKED_AS, answer_claim_query, asking_for
 from chartwork_tasks.admin.post_settlement import Listed, Share, claim_line, draw_transfer, post_settlement
@@ -92,7 +85,7 @@ class Statement:
             line = claim_line(clinic, due.claim, _paid(due))
             text = f"{INSURERS[self.insurer]} has corrected a line of its statement. It should read:\n{line}"
             told = clinic.message(self.sender, clinic.me, text, clinic.now)
-        scene.event(news, by=self.sender, when=created(PaymentReconciliation).times(3))
+        scene.event(news, by=self.sender, when=created(insurance.PaymentReconciliation).times(3))
         scene.checkpoint("corrected line", "action", correction=seen(told), **due.checks(clinic, "corrected"))
         for share in (*listed.shares, right, misprint):
             self.says(share.claim, _paid(share))

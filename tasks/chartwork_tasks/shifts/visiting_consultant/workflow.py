@@ -84,7 +84,7 @@ class Weekly(NamedTuple):
 
 def _weekly(clinic: Clinic, weekday: int, *, room_in_use: bool) -> Weekly:
     """The visiting specialist's room is free on every other morning."""
-    start, end = hours = clinic.random.choice([*_EVENING_HOURS, *[(10, 12)] * (weekday % 2 == 0)])
+    start, end = hours = clinic.random.choice([*_EVENING_HOURS, (10, 12)] if weekday % 2 == 0 else _EVENING_HOURS)
     shifts = [one for it in clinic.working("doctor") for one in clinic.shifts(it)]
     taken = {one.room for one in shifts if one.weekday == weekday and one.start < time(end) and time(start) < one.end}
     asked = clinic.random.choice([room for room in ROOMS if (room in taken) == room_in_use])
