@@ -94,5 +94,5 @@ class ListLeave(Listing[Page[LeaveEntry]]):
             )
 
         coming = (Leave.table.c.end > tx.now.isoformat()) & (Leave.table.c.status == "approved")
-        found = tx.find(Leave, coming if self.show == "coming" else ~coming)
-        return self.arrange([row(leave) for leave in sorted(found, key=lambda leave: leave.start)])
+        found = sorted(tx.find(Leave, coming if self.show == "coming" else ~coming), key=lambda leave: leave.start)
+        return self.paged(len(found), lambda most, skip: [row(leave) for leave in found[skip:][:most]])
