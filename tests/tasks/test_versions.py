@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from cua_harness.packs.fingerprints import fingerprint
-from cua_harness.packs.loading import built_in_folder, load_pack
+from cua_harness.packs.loading import load_pack
 from cua_harness.packs.scaffold import start_workflow
 from cua_harness.packs.versions import changes, read_versions
 from support.common import invoke, private_pack
@@ -39,16 +39,13 @@ def parts_changed(folder, name):
 @pytest.fixture
 def dispense(tmp_path):
     """With its own copy of the helpers that it uses."""
-    (file,) = start_workflow("dispense", tmp_path, PACK.workflows["clinical.dispense"])
-    shutil.copy(built_in_folder() / "kit/counter.py", tmp_path / "_counter.py")
-    edit(file, ("from chartwork_tasks.kit.counter", "from ._counter"))
-    return file
+    return start_workflow("dispense", tmp_path, PACK.workflows["clinical.dispense"])[0]
 
 
 def test_a_helper_counts_by_what_it_generates_and_not_by_where_it_lives(dispense, tmp_path_factory):
     other = shutil.copytree(dispense.parent, tmp_path_factory.mktemp("other") / "pack")
     assert parts_changed(dispense.parent, "dispense") == set()
-    with (other / "_counter.py").open("a") as helpers:
+    with next(other.rglob("counter.py")).open("a") as helpers:
         helpers.write(
             "\n_at_counter = at_counter\n"
             "def at_counter(clinic, patient, doctor, *rest):\n"
@@ -138,10 +135,10 @@ def test_a_change_shows_even_if_no_seed_draws_it(drawing, old, new, parts):
 
 def test_a_rubric_counts_by_its_criteria(tmp_path):
     like = next(flow for flow in PACK.workflows.values() if flow.rubric and flow.tier == "primary")
-    _, reviewed = start_workflow(like.name, tmp_path / "reviewed", like)
+    _, reviewed, *_ = start_workflow(like.name, tmp_path / "reviewed", like)
     edit(reviewed, ('"unreviewed"', '"reviewed"'))
     assert parts_changed(reviewed.parent, like.name) == set()
-    _, reweighted = start_workflow(like.name, tmp_path / "reweighted", like)
+    _, reweighted, *_ = start_workflow(like.name, tmp_path / "reweighted", like)
     edit(reweighted, (f"weight = {like.rubric.criteria[0].weight}\n", "weight = 9\n"))
     assert parts_changed(reweighted.parent, like.name) == {"cases"}
 

@@ -32,12 +32,14 @@ _INSTRUCTIONS = (
     "Please serve {name} at the pharmacy counter. They have token {token} and are in a hurry.",
 )
 _MOST_IN_A_DOSE = 4
+_MOST_ML_IN_A_DOSE = 20
 
 
 def concern_about(order: PrescriptionDetail) -> Concern | None:
     if any(rules_out(allergy, MEDICINES[order.medicine_id]) for allergy in order.patient.allergies or []):
         return "allergy"
-    return "dose" if max(map(float, order.dosing.split("-"))) > _MOST_IN_A_DOSE else None
+    most = _MOST_ML_IN_A_DOSE if MEDICINES[order.medicine_id].millilitres else _MOST_IN_A_DOSE
+    return "dose" if max(map(float, order.dosing.split("-"))) > most else None
 
 
 def supply(desk: Desk, order: PrescriptionDetail) -> int:

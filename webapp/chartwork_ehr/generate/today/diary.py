@@ -72,6 +72,9 @@ class Diary:
     def is_free(self, doctor: r.Practitioner, slot: datetime) -> bool:
         return (doctor.id, slot) not in self.planned and self.can_book(doctor, slot)
 
+    def is_anothers(self, doctor: r.Practitioner, slot: datetime) -> bool:
+        return any(self._reservations.is_anothers(f"{doctor.id} {when}") for when in (slot.date(), slot))
+
     def is_away(self, doctor: str, moment: datetime) -> bool:
         return away(self._leaves[doctor], moment)
 
