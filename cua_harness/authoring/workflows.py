@@ -147,7 +147,11 @@ def stage_scene(flow: Workflow, clinic: Clinic, variant: str, options: dict[str,
     for one in flow.instructions:
         if unsaid := set(scene.facts) - {name for _, name, _, _ in Formatter().parse(one)}:
             raise ValueError(f"The solution may know only what the instruction says, which lacks {min(unsaid)}.")
-    return scene, wording.format(**{name: show(fact) for name, fact in scene.facts.items()})
+    return scene, worded(wording, scene)
+
+
+def worded(wording: str, scene: Scene) -> str:
+    return wording.format(**{name: show(fact) for name, fact in scene.facts.items()})
 
 
 def workflow(

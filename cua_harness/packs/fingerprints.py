@@ -2,7 +2,6 @@
 
 from hashlib import sha256
 from itertools import count, islice
-from string import Formatter
 from typing import Any
 
 import orjson
@@ -13,7 +12,7 @@ from chartwork_grader.case import Case
 from chartwork_grader.fingerprint import grader_fingerprint
 from chartwork_grader.values import Data
 from cua_harness.authoring.tasks import Task
-from cua_harness.authoring.workflows import Workflow
+from cua_harness.authoring.workflows import Workflow, worded
 from cua_harness.packs.draws import noting_draws
 
 _SEEDS = {"primary": 6, "extended": 3}
@@ -41,15 +40,17 @@ def case_digest(case: Case) -> str:
 
 
 def fingerprint(flow: Workflow) -> Fingerprint:
-    cases = []
+    cases: list[str] = []
+    wordings: list[str] = []
     seeds = count()
     own_package = flow.stage.__module__.partition(".")[0]
     with noting_draws({own_package, "chartwork_tasks"}) as draws:
         for variant in sorted(flow.variants):
             # Twins make much the same draws from one seed, so each takes seeds of its own.
             for seed in islice(seeds, _SEEDS[flow.tier]):
-                cases.append(case_digest(Task(flow, variant).generate(seed, background=False).case))
-    wordings = [[text for text, *_ in Formatter().parse(wording)] for wording in flow.instructions]
+                scenario = Task(flow, variant).generate(seed, background=False)
+                cases.append(case_digest(scenario.case))
+                wordings += [worded(wording, scenario.scene) for wording in flow.instructions]
     criteria = flow.rubric.model_dump()["criteria"] if flow.rubric else []
     rules = [pages(flow.handbook)[name] for name in sorted(set(flow.policy))]
     return Fingerprint(

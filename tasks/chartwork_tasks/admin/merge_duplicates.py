@@ -1,10 +1,10 @@
-from datetime import timedelta
 from random import Random
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.registration.identity.commands import MarkDistinct, MergePatient, UnmergePatient, passes_luhn
 from chartwork_ehr.registration.identity.queries import Candidate, ListDuplicates
+from chartwork_tasks.kit.diary import open_slots
 from cua_harness.authoring import Check, Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, one_of, workflow
 from cua_harness.authoring.dates import minutes
 from cua_harness.authoring.words import name_words, respell, sound
@@ -103,7 +103,7 @@ def merge_duplicates(clinic: Clinic, variant: str) -> Scene:
 
     clinic.change(random.choice((duplicate.first, duplicate.second)), name=respell(duplicate.first.name, random))
     for pair, doctor in zip((doubtful, duplicate), clinic.doctors(), strict=False):
-        slots = [slot for n in range(1, 8) for slot in clinic.unreserved_slots(doctor, clinic.today + timedelta(n))]
+        slots = open_slots(clinic, doctor, range(1, 8))
         clinic.book(pair.second, doctor, random.choice(slots))
     surname = doubtful.first.name.split()[-1]
     name, twin = (f"{given} {surname}" for given in random.sample(random.choice(_TWINS[sexes[0]]), 2))

@@ -6,6 +6,7 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.oversight.queries import Access, GetAccessLog
 from chartwork_ehr.registration.queries import GetPatient, PatientDetail
 from chartwork_ehr.staff.commands import DeactivateStaff
+from chartwork_tasks.kit.diary import open_slots
 from chartwork_tasks.kit.doctors import INVESTIGATED, investigate
 from cua_harness.authoring import Claim, Clinic, Desk, Role, Scene, Sound, Variant, Wrong, seen, to_desk, workflow
 from cua_harness.authoring.catalogues import BRANCHES, Problem
@@ -109,8 +110,8 @@ def review_access_log(clinic: Clinic, variant: str) -> Scene:
     doctor = clinic.reserve_doctor(doctor)
     glances = _opened(clinic, doctor, patient, afternoon(ago(1, 2)))
     unbooked = variant in ("no_booking", "two_people")
-    open_slots = [slot for n in range(2, 7) for slot in clinic.unreserved_slots(other, clinic.today + timedelta(n))]
-    slots = random.sample([slot for slot in open_slots if slot.time() < time(13)], 2)
+    slots = open_slots(clinic, other, range(2, 7))
+    slots = random.sample([slot for slot in slots if slot.time() < time(13)], 2)
     booking = clinic.book(patient, other if unbooked else doctor, slots[0])
     clinic.book(namesake, doctor if unbooked else other, slots[1])
 

@@ -23,13 +23,18 @@ def slots_between(clinic: Clinic, doctor: r.Practitioner, first: date, last: dat
     return [slot for day in days for slot in clinic.slots(doctor, day)]
 
 
+def open_slots(clinic: Clinic, doctor: r.Practitioner, days_ahead: range) -> list[datetime]:
+    slots = [slot for n in days_ahead for slot in clinic.slots(doctor, clinic.today + timedelta(days=n))]
+    return [slot for slot in slots if clinic.can_book(doctor, slot)]
+
+
 def clear(clinic: Clinic, doctor: r.Practitioner, slots: list[datetime]) -> None:
     """Keeps the background's bookings out of those slots."""
     for slot in slots:
         clinic.vacate(doctor, slot)
 
 
-def reserve_together(clinic: Clinic, doctors: list[r.Practitioner], earliest: date, count: int) -> date:
+def reserve_diaries(clinic: Clinic, doctors: list[r.Practitioner], earliest: date, count: int) -> date:
     """Holds the same days in each of those diaries, and gives the first."""
     first = clinic.first_unreserved(doctors, earliest, count)
     for doctor in doctors:

@@ -5,7 +5,7 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.referrals.commands import VALID_FOR, CloseReferral, RecordReferral
 from chartwork_ehr.scheduling.commands import BookAppointment
 from chartwork_ehr.scheduling.queries import GetDiary
-from chartwork_tasks.kit.diary import bookable, clear, reserve_together, slots_between
+from chartwork_tasks.kit.diary import bookable, clear, reserve_diaries, slots_between
 from chartwork_tasks.kit.doctors import visiting_specialist
 from cua_harness.authoring import (
     ANYTHING,
@@ -87,7 +87,7 @@ def book_referral(clinic: Clinic, variant: str) -> Scene:
     regular, *unrelated = random.sample([one for one in everyone if one.speciality not in (GENERAL, PAEDIATRICS)], 3)
     doctors = [regular, clinic.shared(f"second in {regular.speciality}", lambda: _second_specialist(clinic, regular))]
     soonest = clinic.today + timedelta(days=random.randint(2, 5))
-    first_day = reserve_together(clinic, doctors, soonest, 7)
+    first_day = reserve_diaries(clinic, doctors, soonest, 7)
     earliest = random.choice((time(10, 10), time(10, 50), time(11, 30)))
     scene = Scene(name=patient.name, born=patient.birth_date, first_day=first_day, earliest=earliest)
 

@@ -7,7 +7,7 @@ from chartwork_ehr.scheduling.commands import BookAppointment, CancelAppointment
 from chartwork_ehr.scheduling.queries import AppointmentRow, GetDiary
 from chartwork_ehr.scheduling.waiting.commands import RemoveFromWaitingList
 from chartwork_ehr.scheduling.waiting.queries import GetWaitingList, WaitingRow
-from chartwork_tasks.kit.diary import bookable, reserve_together, slots_between
+from chartwork_tasks.kit.diary import bookable, reserve_diaries, slots_between
 from cua_harness.authoring import (
     ANYTHING,
     Claim,
@@ -138,7 +138,7 @@ def cancel_and_backfill(clinic: Clinic, variant: str, may_be_begun: bool = True)
     teams = [list(team) for team in zip(*physicians, strict=True)]
     team = min(random.sample(teams, len(teams)), key=lambda team: clinic.first_unreserved(team, tomorrow, 7))
     doctor, other, third = random.sample(team, 3)
-    first_day = reserve_together(clinic, team, tomorrow, 7)
+    first_day = reserve_diaries(clinic, team, tomorrow, 7)
     slots = slots_between(clinic, doctor, first_day + timedelta(days=1), first_day + timedelta(days=5))
     evening = random.choice([one for one in slots if _part_of_day(one) == "evenings"])
     morning = random.choice([one for one in slots if _part_of_day(one) == "mornings" and one.date() != evening.date()])

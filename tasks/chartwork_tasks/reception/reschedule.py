@@ -5,7 +5,7 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.scheduling.commands import CancelAppointment, RescheduleAppointment
 from chartwork_ehr.scheduling.queries import GetDiary
 from chartwork_ehr.scheduling.waiting.commands import AddToWaitingList
-from chartwork_tasks.kit.diary import bookable, clear, reserve_together, slots_between
+from chartwork_tasks.kit.diary import bookable, clear, reserve_diaries, slots_between
 from cua_harness.authoring import (
     Claim,
     Clinic,
@@ -94,7 +94,7 @@ def reschedule(clinic: Clinic, variant: str) -> Scene:
     doctor, other = random.sample([physician, specialist], 2)
     soonest = clinic.today + timedelta(days=random.randint(2, 4))
     nights_away = random.randint(3, 4)
-    leaving = reserve_together(clinic, [doctor, other], soonest, nights_away + 7)
+    leaving = reserve_diaries(clinic, [doctor, other], soonest, nights_away + 7)
     returning = leaving + timedelta(days=nights_away)
     back, last_day = returning + timedelta(days=1), returning + timedelta(days=6)
     earliest, latest = random.choice(_HOURS)

@@ -146,13 +146,6 @@ class Clinic:
 
         return self._given(self._day.people.take_idle(fits))
 
-    def choose_patient(self, choose: Callable[[list[Profile]], Profile]) -> r.Patient:
-        """The one whom `choose` picks from the thirty or so adults that `patient` would give."""
-        people = self._day.people
-        chosen = choose([people.profiles[id] for id in people.idle])
-        people.take(chosen.id)
-        return self._given(chosen.id)
-
     def patient_who(self, suits: Callable[[Profile], bool]) -> r.Patient:
         """Anyone of any age whose profile suits."""
         people = self._day.people
@@ -514,10 +507,6 @@ class Clinic:
     def reserve_together(self, options: Mapping[T, Sequence[str]]) -> T:
         """Holds all the keys of the first option of which no other item holds any, and gives that option."""
         return self._day.reservations.reserve_together(options)
-
-    def unreserved_slots(self, doctor: r.Practitioner, day: date) -> list[datetime]:
-        """Those of `slots` that `book` can take, since no other item has them."""
-        return [slot for slot in self.slots(doctor, day) if not self._day.diary.is_anothers(doctor, slot)]
 
     def reserve_days(self, doctor: r.Practitioner, earliest: date, count: int) -> date:
         """Holds so many days in a row of the doctor's diary, and gives the first: `earliest`, unless others hold it."""

@@ -215,7 +215,7 @@ class _Absence:
     rule="Sick leave is one entry, whatever the cover. Waiting patients go to a colleague. Each booking goes to a "
     "colleague's earliest free slot from its time on, or to the doctor's first after the leave if the patient will see "
     "nobody else.",
-    version=1,
+    version=2,
 )
 def doctor_sick_day(clinic: Clinic, variant: str) -> Scene:
     """A physician has gone home ill, leaving a queue and two days of bookings. A colleague is on leave on one of the

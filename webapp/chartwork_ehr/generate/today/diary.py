@@ -65,15 +65,12 @@ class Diary:
         return [slot for slot in self.all_slots(doctor, day) if slot > self._moment.now]
 
     def can_book(self, doctor: r.Practitioner, slot: datetime) -> bool:
-        return (doctor.id, slot) not in self._booked and not self._reservations.is_anothers(
-            f"{doctor.id} {slot.date()}"
-        )
+        if self._reservations.is_anothers(f"{doctor.id} {slot.date()}"):
+            return False
+        return (doctor.id, slot) not in self._booked
 
     def is_free(self, doctor: r.Practitioner, slot: datetime) -> bool:
         return (doctor.id, slot) not in self.planned and self.can_book(doctor, slot)
-
-    def is_anothers(self, doctor: r.Practitioner, slot: datetime) -> bool:
-        return any(self._reservations.is_anothers(f"{doctor.id} {when}") for when in (slot.date(), slot))
 
     def is_away(self, doctor: str, moment: datetime) -> bool:
         return away(self._leaves[doctor], moment)
