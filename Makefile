@@ -64,6 +64,7 @@ bench: setup .venvs/browsergym
 	$(BENCH)/processes.py
 	$(BENCH)/throughput.py
 	$(BENCH)/scale.py
+	$(BENCH)/items.py
 
 soak: setup
 	$(BENCH)/soak.py --mode api --episodes 5000 --workers 2

@@ -28,6 +28,8 @@ from cua_harness.basics.importing import cause_in
 MAX_SEED = 2**53
 _MOST_STAGINGS = 4
 _SPARE_PLACES = 3
+_MANY_ITEMS = 20
+"""With more, the clock all but stands still. Otherwise the doctors' morning would end before the last was reached."""
 
 
 def _cast(clinic: Clinic) -> list[str]:
@@ -129,6 +131,8 @@ class Task:
             "items": {name: one.model_copy(update={"holds": held.get(name, [])}) for name, one in scene.items.items()},
             "handbook": flow.handbook,
         }
+        if len(scene.items) > _MANY_ITEMS:
+            given["seconds_a_write"] = 1
         return Scenario(Case.model_validate(self.listing() | given), clinic.base.image, self, scene)
 
 

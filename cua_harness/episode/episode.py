@@ -23,9 +23,6 @@ from cua_harness.protocol.actions import Tool
 from cua_harness.protocol.coordinates import Coordinates
 from cua_harness.protocol.observation import Observation
 
-_MANY_ITEMS = 20
-"""With more, the clock all but stands still. Otherwise the doctors' morning would end before the last was reached."""
-
 
 class Episode:
     def __init__(
@@ -36,8 +33,7 @@ class Episode:
         self.case = start.case
         self.limit = limit
         self.database = start.database()
-        if len(self.case.items) > _MANY_ITEMS:
-            self.database.tick = timedelta(seconds=1)
+        self.database.tick = timedelta(seconds=self.case.seconds_a_write)
         self.database.added_pages = self.case.handbook
         self.ending = Ending()
         self.steps: list[Step] = []

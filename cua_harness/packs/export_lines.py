@@ -19,7 +19,7 @@ from cua_harness.protocol.modes import Mode
 
 FORMAT = 1
 CANARY = "Chartwork benchmark data, canary 5c1f0a7e-83b4-4d69-9e02-b6d7a41c38f5"
-_SCENE = {"cast", "team", "checkpoints", "events", "planted", "note", "items", "handbook"}
+_SCENE = {"cast", "team", "checkpoints", "events", "planted", "note", "items", "seconds_a_write", "handbook"}
 JsonText = Annotated[str, Field(json_schema_extra={"contentMediaType": "application/json"})]
 
 

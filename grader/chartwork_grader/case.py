@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
+from chartwork_ehr.clock import TICK
 from chartwork_ehr.dispatch import explain
 from chartwork_ehr.handbook.page_files import check_added
 from chartwork_ehr.roles import Role
@@ -69,6 +70,8 @@ class Case(Data):
     planted: list[Planted] = []
     items: dict[str, ItemScope] = Field({}, exclude_if=lambda items: not items)
     """By name. A primary task lists none, since it is one item as a whole."""
+    seconds_a_write: int = Field(TICK.seconds, ge=1, le=60, exclude_if=lambda seconds: seconds == TICK.seconds)
+    """How far each write puts the clinic's clock on."""
     handbook: Annotated[dict[str, str], AfterValidator(check_added)] = Field({}, exclude_if=lambda pages: not pages)
     """The handbook pages that its pack adds, as Markdown by name."""
 

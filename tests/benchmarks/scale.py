@@ -9,6 +9,7 @@ from measuring import timed
 from chartwork_ehr.generate.base import PATIENTS, SCENARIO_DATES, build
 from cua_harness import Env
 from cua_harness.agents.scripted import reference
+from cua_harness.authoring.tasks import tasks_of
 from cua_harness.basics.gc_tuning import collect_seldom
 
 
@@ -21,7 +22,7 @@ def main():
         for seed, flow in enumerate(flows):
             for size, base in bases.items():
                 with patch("chartwork_ehr.generate.clinic.base_for", return_value=base):
-                    times[size]["reset"].append(timed(lambda f=flow, s=seed: env.reset(f.tasks[0].generate(s))))
+                    times[size]["reset"].append(timed(lambda f=flow, s=seed: env.reset(tasks_of(f)[0].generate(s))))
                 reference(env)
                 times[size]["step"] += [(one.end - one.start) / 1e6 for one in env.episode.timings[:-1]]
                 times[size]["grade"].append(timed(env.grade))

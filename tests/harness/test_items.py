@@ -14,6 +14,7 @@ from cua_harness.agents import scripted
 from cua_harness.authoring import Scene, Variant, Wrong, changed, created, made, one_of, to_desk, workflow
 from cua_harness.authoring.tasks import Task, tasks_of
 from cua_harness.basics.errors import UsageError
+from cua_harness.episode.instance import TaskInstance
 from cua_harness.gate.items import check_items
 from cua_harness.packs.combining import combined
 from support.common import invoke, private_pack
@@ -256,3 +257,12 @@ def test_the_command_takes_a_private_pack_and_refuses_more_than_a_clinic_holds(t
     (tmp_path / "daily").mkdir()
     daily = private_pack(tmp_path / "daily", ("version=1,", "version=1, once_a_day=True,"))
     assert "cannot hold 2 items of new_mobile" in invoke("tasks", "combine", "--pack", daily, "--items", 2).output
+
+
+@pytest.mark.parametrize(("count", "seconds"), [(20, 15), (21, 1)])
+def test_the_clock_slows_for_many_items_also_in_a_stored_case(api, count, seconds):
+    scenario, items = shift_of(*[telling] * count)
+    stored = TaskInstance(Case.model_validate_json(scenario.case.model_dump_json()), scenario.base_image)
+    verdict_after(api, stored, lambda desk: [item.solve(desk) for item in items[:2]])
+    first, second = (entry.at for entry in api.episode.database.logs().audit if entry.write)
+    assert second - first == timedelta(seconds=seconds)

@@ -6,9 +6,12 @@ command's form, test_long_work.py puts a long task through it all, and the sweep
 
 import pytest
 
+from chartwork_ehr.roles import EVERYONE
 from cua_harness.authoring.tasks import tasks_of
 from cua_harness.gate import Findings, check_task, long_work
 from cua_harness.gate.bench import Bench
+from cua_harness.gate.items import check_items
+from cua_harness.packs.combining import combined
 from cua_harness.packs.loading import load_pack
 
 FLOWS = {task.workflow.id: task.workflow for task in load_pack().select(tier="primary")}
@@ -40,3 +43,9 @@ def test_every_long_task_is_solved_and_one_of_each_needs_all_its_checkpoints(api
     bench.scenario.keep_start()
     long_work.checkpoints(bench)
     assert findings.faults == [] and findings.counts["checkpoints named when dropped"] >= 5
+
+
+@pytest.mark.parametrize("role", EVERYONE)
+def test_each_roles_items_share_a_clinic(role):
+    findings = check_items(combined(load_pack().select(role=role, tier="primary"), 50), 3000)
+    assert findings.faults == [] and findings.counts["spoilt items failed"] >= 12

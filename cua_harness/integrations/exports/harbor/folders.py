@@ -89,7 +89,9 @@ def _behind_events(case: Case) -> dict[str, Check]:
 
 def _without_answers(case: Case) -> Case:
     """What the sidecar needs to play it. A Case must have a name and a check, so these are placeholders."""
-    kept = case.model_dump(include={"version", "area", "role", "tier", "instruction", "account", "base", "team"})
+    kept = case.model_dump(
+        include={"version", "area", "role", "tier", "instruction", "account", "base", "team", "seconds_a_write"}
+    )
     blank = {"task": "hidden", "workflow": "hidden", "seed": 0, "kind": "nothing_to_do"}
     checks = _behind_events(case) | {"(hidden)": Seen(any_of=["hidden"])}
     return Case(**kept | blank, rows=case.rows, events=case.events, handbook=case.handbook, checks=checks)

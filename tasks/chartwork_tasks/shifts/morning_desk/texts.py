@@ -39,7 +39,8 @@ KEEPS = Wording(
     "Second call from {name} (date of birth {born}), who has thought again and wants to keep the appointment.",
 )
 MOVES = Wording(*reschedule.instructions)
-NEW_DETAILS = Wording(*update_contact.instructions)
+NEW_DETAILS = Wording(*update_contact.instructions[1:])
+"""Not the first, which leaves open who asked. A note counts only if it was the patient."""
 WHOLE_NUMBER = Wording("Sorry, I dropped a digit. It is {phone}.", "I have looked at my pad again. It says {phone}.")
 ENQUIRY = Wording(
     "The {relative} of {name}, born {born}, rang to ask what the latest blood report says.",
