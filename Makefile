@@ -35,8 +35,8 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 # After setup, since both may need apt's lock.
-tests/fhir_validator/node_modules: tests/fhir_validator/package.json | setup
-	tests/fhir_validator/install.sh
+tests/support/fhir_validator/node_modules: tests/support/fhir_validator/package.json | setup
+	tests/support/fhir_validator/install.sh
 
 # BrowserGym pins an old Playwright, so it gets an environment of its own.
 .venvs/browsergym: tests/benchmarks/browsergym.txt
@@ -44,7 +44,7 @@ tests/fhir_validator/node_modules: tests/fhir_validator/package.json | setup
 	$@/bin/python -m pip install --quiet --no-compile --requirement $<
 	@touch $@
 
-pytest: setup tests/fhir_validator/node_modules .venvs/browsergym
+pytest: setup tests/support/fhir_validator/node_modules .venvs/browsergym
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 # The linters need no browser, so they run while it is installed.

@@ -6,14 +6,14 @@ from chartwork_ehr.generate.imaging import (
     CLEAR_CHEST,
     OTHER,
     Hand,
-    Wording,
+    ReportFields,
     add_radiology,
     file_report,
     lung_nodule,
     normal_abdomen,
     thyroid_nodule,
 )
-from chartwork_ehr.generate.lifelong import Life, Seen, Tested, other_long_charts, plain_patient
+from chartwork_ehr.generate.lifelong import Life, NotedVisit, Tested, other_long_charts, plain_patient
 from chartwork_ehr.generate.providers import (
     HOSPITALS,
     Elsewhere,
@@ -34,10 +34,10 @@ __all__ = [
     "Elsewhere",
     "Hand",
     "Life",
-    "Seen",
+    "NotedVisit",
+    "ReportFields",
     "Source",
     "Tested",
-    "Wording",
     "add_outside_records",
     "add_providers",
     "add_radiology",

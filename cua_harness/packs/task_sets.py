@@ -12,7 +12,7 @@ from cua_harness.authoring.solvable import SolvableInstance
 from cua_harness.basics.errors import UsageError
 
 
-class Family(Protocol):
+class WorkflowSummary(Protocol):
     """What is known of a task's workflow without its code."""
 
     @property
@@ -31,7 +31,7 @@ class Playable(Protocol):
     @property
     def id(self) -> str: ...
     @property
-    def workflow(self) -> Family: ...
+    def workflow(self) -> WorkflowSummary: ...
     @property
     def seeds(self) -> Sequence[int]:
         """Those of its stored cases. A generator has none, and takes any."""

@@ -20,7 +20,7 @@ from chartwork_grader.differences import differences
 from chartwork_grader.ownership import Ownership
 
 R = TypeVar("R", bound=Record)
-Findings = Iterator[tuple[int, str] | tuple[int, str, str]]
+Breaches = Iterator[tuple[int, str] | tuple[int, str, str]]
 """The audit entry at which a safety rule was broken, and how. For an omission, also the id of what it concerns."""
 
 

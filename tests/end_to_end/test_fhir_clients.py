@@ -13,9 +13,9 @@ from fhirpy import SyncFHIRClient
 from fhirpy.base.exceptions import OperationOutcome
 
 from chartwork_ehr.fhir.access import TYPES
-from fhir_validator import validate_all
 from support.common import chartwork, started
 from support.fhir import Api, bring, coded, history, person, result
+from support.fhir_validator import validate_all
 
 NEW = {
     "name": [{"text": "Client Person"}],

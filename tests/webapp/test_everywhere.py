@@ -13,8 +13,8 @@ from chartwork_ehr.tools import OPERATIONS
 from chartwork_ehr.web.app import create_app
 from chartwork_ehr.web.forms import COMMANDS
 from chartwork_ehr.web.sitemap import EXPORTS, SCREENS, address, form_address
-from fhir_validator import validate_all
 from support.days.clinic import PARTS
+from support.fhir_validator import validate_all
 from support.worked_clinic import CANARY, Visitor, every_call, worked
 
 # What the day's patient was found to have, or was given. A catalogue may name these, but never beside a patient.

@@ -12,9 +12,9 @@ from chartwork_ehr.prescribing.hazards import ALLERGENS
 from chartwork_ehr.registration.records import ABHA
 from chartwork_ehr.roles import EVERYONE
 from chartwork_ehr.storage.shapes import LOCAL
-from fhir_validator import validate_all
 from support.common import ADULT
 from support.fhir import HL7, LOINC, Api, coded, fault, name_of
+from support.fhir_validator import validate_all
 
 PATIENT = {
     "resourceType": "Patient",

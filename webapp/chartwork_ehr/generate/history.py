@@ -17,7 +17,7 @@ _DAYS_TO_REVIEW = 21
 """Reports newer than this are still in their doctors' inboxes."""
 
 
-class History(NamedTuple):
+class PlannedHistory(NamedTuple):
     profile: Profile
     visits: dict[date, list[Problem]]
 
@@ -65,7 +65,7 @@ def _supply(chronicle: Chronicle, prescribed: list[r.MedicationRequest]) -> None
             supply(chronicle, order, batch)
 
 
-def plan_history(chronicle: Chronicle, profile: Profile, today: date) -> History:
+def plan_history(chronicle: Chronicle, profile: Profile, today: date) -> PlannedHistory:
     """Also settles the profile's day of registration and last visit."""
     random = chronicle.draw("history", profile.id)
     profile.registered_on = working_day(profile.registered_on)
@@ -82,10 +82,10 @@ def plan_history(chronicle: Chronicle, profile: Profile, today: date) -> History
         problems = [PROBLEMS[code] for code in profile.chronic]
         visits |= {working_day(today - timedelta(days=days)): problems for days in reviews}
     profile.last_visit = max(visits)
-    return History(profile, visits)
+    return PlannedHistory(profile, visits)
 
 
-def write_histories(chronicle: Chronicle, histories: list[History], today: date) -> None:
+def write_histories(chronicle: Chronicle, histories: list[PlannedHistory], today: date) -> None:
     prescribed_before = len(chronicle.all(r.MedicationRequest))
     for profile, visits in histories:
         if profile.allergy:

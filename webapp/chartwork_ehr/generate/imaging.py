@@ -13,7 +13,7 @@ from chartwork_ehr.radiology.records import ImagingReport
 
 Hand = Literal["right", "left"]
 """A side of the body."""
-Wording = dict[str, Any]
+ReportFields = dict[str, Any]
 """The fields of a report that say what was seen."""
 OTHER: dict[Hand, Hand] = {"right": "left", "left": "right"}
 """The opposite of each side."""
@@ -22,7 +22,7 @@ _THYROID_FEATURES = {
     4: "solid and hypoechoic, wider than tall, with a smooth margin and no echogenic foci",
     5: "solid and hypoechoic, wider than tall, with a smooth margin and punctate echogenic foci",
 }
-CLEAR_CHEST: Wording = {
+CLEAR_CHEST: ReportFields = {
     "exam": "chest_radiograph",
     "indication": "Cough.",
     "findings": "The lungs are clear. The heart is of normal size. Both costophrenic angles are sharp.",
@@ -31,7 +31,7 @@ CLEAR_CHEST: Wording = {
 """The wording of a normal chest radiograph."""
 
 
-def lung_nodule(clinic: Clinic, patient: r.Patient, side: Hand, size: int, indication: str) -> Wording:
+def lung_nodule(clinic: Clinic, patient: r.Patient, side: Hand, size: int, indication: str) -> ReportFields:
     """The wording of a study that shows a nodule in a lung.
 
     `size` is the mean of its two axes. Every study of one patient has the same lobe and the same granuloma.
@@ -52,7 +52,9 @@ def lung_nodule(clinic: Clinic, patient: r.Patient, side: Hand, size: int, indic
     return what | {"indication": indication, "findings": findings}
 
 
-def thyroid_nodule(clinic: Clinic, patient: r.Patient, side: Hand, size: int, level: int, indication: str) -> Wording:
+def thyroid_nodule(
+    clinic: Clinic, patient: r.Patient, side: Hand, size: int, level: int, indication: str
+) -> ReportFields:
     """The wording of a study that shows a nodule in the thyroid.
 
     `size` is the largest of its three dimensions, and `level` its TI-RADS level.
@@ -71,7 +73,7 @@ def thyroid_nodule(clinic: Clinic, patient: r.Patient, side: Hand, size: int, le
     return what | {"indication": indication, "findings": findings}
 
 
-def normal_abdomen(sex: str) -> Wording:
+def normal_abdomen(sex: str) -> ReportFields:
     """The wording of a normal abdominal ultrasound for a patient of that sex."""
     pelvis = "The prostate is of normal size." if sex == "male" else "The uterus and both ovaries are normal for age."
     findings = (
@@ -84,7 +86,7 @@ def normal_abdomen(sex: str) -> Wording:
 
 
 def file_report(
-    clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, days_ago: int, wording: Wording, *, signed: bool
+    clinic: Clinic, patient: r.Patient, doctor: r.Practitioner, days_ago: int, wording: ReportFields, *, signed: bool
 ) -> ImagingReport:
     """Stages the report of a study that the doctor asked for so many days ago, either signed or still to be signed."""
     random = clinic.draw("study", patient.id, days_ago)

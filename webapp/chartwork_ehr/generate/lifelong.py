@@ -89,7 +89,7 @@ class Tested(NamedTuple):
     results: dict[str, r.Observation]
 
 
-class Seen(NamedTuple):
+class NotedVisit(NamedTuple):
     """A visit of a `Life`, with its note. It is not the check of that name."""
 
     visit: r.Encounter
@@ -219,7 +219,7 @@ class Life(Levels):
         *,
         doctor: r.Practitioner | None = None,
         vitals: Mapping[str, float | None] | None = None,
-    ) -> Seen:
+    ) -> NotedVisit:
         """Stages a visit with that note.
 
         Coded with the first problem by default. `vitals={}` takes the usual ones. One day has one visit.
@@ -230,7 +230,7 @@ class Life(Levels):
             self.clinic.diagnose(visit, code or next(iter(self._active(visit.at.date())), "Z09.9"))
             if vitals is not None:
                 self.vitals(visit, **vitals)
-        return Seen(visit, self.clinic.note(visit, note, 12 if is_new else 15))
+        return NotedVisit(visit, self.clinic.note(visit, note, 12 if is_new else 15))
 
     def _as_review(self, days_ago: int, middle: str) -> str:
         random = self.clinic.draw("review", self.patient.id, days_ago)
@@ -246,7 +246,7 @@ class Life(Levels):
         *,
         doctor: r.Practitioner | None = None,
         vitals: Mapping[str, float | None] | None = None,
-    ) -> Seen:
+    ) -> NotedVisit:
         """A visit that looks like a routine review, with that text in the middle of its note."""
         return self.visit(days_ago, self._as_review(days_ago, text), code, doctor=doctor, vitals=vitals or {})
 

@@ -11,7 +11,7 @@ from cua_harness.authoring import Clinic, Record
 from cua_harness.authoring.catalogues import CHRONIC, VITALS, Course
 from cua_harness.authoring.dates import add_months, age, at
 from cua_harness.authoring.rows import Charted
-from cua_harness.authoring.staging import Life, Seen, add_vital
+from cua_harness.authoring.staging import Life, NotedVisit, add_vital
 
 R = TypeVar("R", bound=Record)
 _OTHER_SEX = {"female": ("N40", "N43.3", "N47"), "male": ("N76.0", "N83.2", "N92.0")}
@@ -45,7 +45,7 @@ class Chart:
     def own(self, kind: type[R]) -> list[R]:
         return [one for one in self.clinic.all(kind) if dict(one)["patient"] == self.patient.id]
 
-    def visit(self, note: str, code: str, **vitals: float | None) -> Seen:
+    def visit(self, note: str, code: str, **vitals: float | None) -> NotedVisit:
         """On a day of its own."""
         return self.life.visit(self._free_days.pop(), note, code, vitals=vitals)
 

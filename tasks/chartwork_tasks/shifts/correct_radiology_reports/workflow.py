@@ -31,7 +31,7 @@ from cua_harness.authoring.staging import (
     OTHER,
     Hand,
     Life,
-    Wording,
+    ReportFields,
     add_radiology,
     file_report,
     lung_nodule,
@@ -74,13 +74,13 @@ class _List:
     def side(self) -> Hand:
         return self.random.choice(list(OTHER))
 
-    def thyroid(self, patient: r.Patient, side: Hand, size: int, level: int, said: Hand | None = None) -> Wording:
+    def thyroid(self, patient: r.Patient, side: Hand, size: int, level: int, said: Hand | None = None) -> ReportFields:
         """The radiologist's closing comment puts the nodule on the side that is `said`, by default its own."""
         wording, said = thyroid_nodule(self.clinic, patient, side, size, level, "A lump in the neck."), said or side
         comment = f"Comment: The only solid nodule is on the {said}. There is none in the {OTHER[said]} lobe."
         return wording | {"findings": f"{wording['findings']}\n{comment}"}
 
-    def draft(self, patient: r.Patient, doctor: r.Practitioner, right: Wording, **slips: object) -> _Draft:
+    def draft(self, patient: r.Patient, doctor: r.Practitioner, right: ReportFields, **slips: object) -> _Draft:
         self.patients.append(patient)
         report = file_report(self.clinic, patient, doctor, self.random.randint(1, 4), right, signed=False)
         self.clinic.change(report, **slips)
@@ -97,7 +97,7 @@ class _List:
         wording = lung_nodule(self.clinic, life.patient, side, size, indication) | {"follow_up": "repeat_in_6_months"}
         return file_report(self.clinic, life.patient, life.doctor, days_ago, wording | impression, signed=True)
 
-    def repeat_ct(self, life: Life, side: Hand, size: int, right: Wording, **slips: object) -> _Draft:
+    def repeat_ct(self, life: Life, side: Hand, size: int, right: ReportFields, **slips: object) -> _Draft:
         wording = lung_nodule(self.clinic, life.patient, side, size, "Known nodule.")
         return self.draft(life.write(2).patient, life.doctor, wording | right, **slips)
 

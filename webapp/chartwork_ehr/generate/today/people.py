@@ -8,7 +8,7 @@ from random import Random
 
 from chartwork_ehr.clock import ADULT_AGE, age
 from chartwork_ehr.generate.chronicle import Chronicle
-from chartwork_ehr.generate.history import History, plan_history, write_histories
+from chartwork_ehr.generate.history import PlannedHistory, plan_history, write_histories
 from chartwork_ehr.generate.names import Names
 from chartwork_ehr.generate.profiles import SERIALS, Profile, draw_identities, draw_identity, draw_profiles
 from chartwork_ehr.generate.staffing import BRANCHES
@@ -35,7 +35,7 @@ class People:
         self._serials = [(patient.registered_on, serial) for serial, patient in on_file.items()]
         self._used_serials = set(on_file)
         self._passers_by = self._draw_passers_by()
-        self._added: list[History] = []
+        self._added: list[PlannedHistory] = []
 
         shuffled = random.sample(list(self.profiles), len(self.profiles))
         idle: set[str] = set()
