@@ -118,7 +118,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     "the visit again. If it was stopped, release the hold.",
     source="Medsafe Prescriber Update 43(1); the makers' prescribing information; NICE antimicrobial prescribing "
     "guidelines.",
-    version=1,
+    version=2,
 )
 def resolve_interaction(
     clinic: Clinic, variant: str, *, clash: Clash | None = None, yesterday: bool = False, last_note: str = ""
@@ -151,8 +151,6 @@ def resolve_interaction(
         history.visit(stopped, note=last_note.format(medicine=name))
     question = f"We supplied 90 days of {name} on {show(review.at.date())}. These two must not be taken together."
     order = clinic.change(order, status="on-hold", concern="interaction", reason=question)
-    if variant != "since_stopped":
-        order = clinic.change(order, override="Short course.")
 
     scene = may_write_up(Scene(name=patient.name, token=number), clinic, visit)
     first = clash.instead or problem.treatments[0]

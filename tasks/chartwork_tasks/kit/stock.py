@@ -45,7 +45,8 @@ def batch_number(clinic: Clinic, medicine: str) -> str:
 
 def paper_number(clinic: Clinic, prefix: str) -> str:
     """What tells a notice or a delivery from the day's others, and a message about it from others."""
-    return clinic.reserve(clinic.unused(lambda: f"{prefix}-{clinic.random.randint(1000, 9999)}"))
+    serial = clinic.reserve(clinic.unused(lambda: str(clinic.random.randint(1000, 9999))))
+    return f"{prefix}-{serial}"
 
 
 def keep_in_date(clinic: Clinic, also: Iterable[str] = ()) -> None:

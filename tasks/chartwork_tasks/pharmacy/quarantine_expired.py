@@ -80,7 +80,7 @@ def _expect_all(clinic: Clinic, scene: Scene, own: list[r.Batch], *ways: Callabl
     rule="Quarantine every expired batch, and do not destroy or return it. A batch is usable through the last day of "
     "its month.",
     source="Drugs Rules, 1945, rule 65(17), for holding expired stock apart.",
-    version=1,
+    version=2,
     once_a_day=True,
 )
 def quarantine_expired(clinic: Clinic, variant: str) -> Scene:

@@ -79,7 +79,7 @@ def _cancel(desk: Desk) -> None:
     policy="stock",
     rule="If usable stock and open orders together are below the minimum, order up to the target, from the supplier "
     "of its latest order that was received.",
-    version=1,
+    version=2,
     once_a_day=True,
 )
 def reorder_stock(clinic: Clinic, variant: str) -> Scene:

@@ -90,8 +90,12 @@ def add_queries(scene: Scene, clinic: Clinic) -> None:
         return resolve_interaction.item(clinic, variant, variant, clash=clash, yesterday=True, last_note=note)
 
     real, past = clinic.random.sample(OTHER_CLASHES, 2)
-    held("still_taken", real, "it cannot yet be stopped, so left as it is").add_to(scene, "real_interaction")
-    held("since_stopped", past, "it can now be stopped, so stopped today").add_to(scene, "old_interaction", "reasoning")
+    # Yesterday's visit is reopened to change a medicine, and for nothing more.
+    work_up = ("own_tests", "own_referral", "replaced_referral", "own_diagnosis")
+    still_taken = held("still_taken", real, "it cannot yet be stopped, so left as it is")
+    still_taken.add_to(scene, "real_interaction", leave_out=work_up)
+    stopped = held("since_stopped", past, "it can now be stopped, so stopped today")
+    stopped.add_to(scene, "old_interaction", "reasoning", leave_out=work_up)
 
 
 def add_messages(scene: Scene, clinic: Clinic) -> r.PatientMessage:
