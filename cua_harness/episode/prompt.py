@@ -71,17 +71,12 @@ def write_prompt(episode: Episode, mode: Mode, space: Space) -> str:
     return "\n".join([*lines, "", "The work:", episode.case.instruction])
 
 
-def give_prompt_for_functions(episode: Episode, mode: Mode, acting: str = BY_FUNCTIONS) -> str:
-    """For an agent whose actions are described elsewhere, as functions or by a dialect. The words suit any model.
-
-    The episode keeps it, as what its agent was told.
-    """
+def write_prompt_for_functions(episode: Episode, mode: Mode, acting: str = BY_FUNCTIONS) -> str:
+    """For an agent whose actions are described elsewhere, as functions or by a dialect. The words suit any model."""
     lines = [briefing(episode), "", *sign_in_lines(episode)]
     lines.append(f"{acting} You have {episode.limit} actions, counting the last.")
     if mode != "api":
         lines.append("Older screens may be dropped from view, so write down what you will need from them.")
     if mode in ("api", "hybrid"):
         lines.append(CONVENTIONS)
-    prompt = "\n".join([*lines, "", "The work:", episode.case.instruction])
-    episode.shown.prompt_for_functions = prompt
-    return prompt
+    return "\n".join([*lines, "", "The work:", episode.case.instruction])

@@ -8,7 +8,7 @@ from cua_harness import Env
 from cua_harness.agents.chat import tokens
 from cua_harness.agents.functions import functions_for
 from cua_harness.agents.scripted import reference
-from cua_harness.episode.prompt import give_prompt_for_functions
+from cua_harness.episode.prompt import write_prompt_for_functions
 from cua_harness.protocol.modes import MODES
 
 
@@ -26,7 +26,7 @@ def print_usual_sizes():
         tasks = {task.workflow.id: id for id, task in reversed(api.pack.tasks.items())}.values()
         for number, task in enumerate(sorted(tasks)):
             api.reset(task)
-            prompts.append(tokens.of_text(give_prompt_for_functions(api.episode, "api")))
+            prompts.append(tokens.of_text(write_prompt_for_functions(api.episode, "api")))
             reference(api)
             results += [tokens.of_json(step.result) for step in api.episode.steps[1:]]
             if number % 6 == 0:

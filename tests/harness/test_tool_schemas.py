@@ -9,7 +9,7 @@ from chartwork_ehr.tools import OPERATIONS, tools_for
 from cua_harness import Env
 from cua_harness.agents.chat import tokens
 from cua_harness.agents.functions import ANY_TOOL, MOST_FUNCTIONS, functions_for
-from cua_harness.episode.prompt import give_prompt_for_functions
+from cua_harness.episode.prompt import write_prompt_for_functions
 from cua_harness.episode.team import SIGN_IN
 from cua_harness.integrations.remote.mcp import OBSERVE
 
@@ -64,4 +64,4 @@ def test_those_who_may_not_read_clinical_types_are_told_which_they_are():
 
 def test_what_the_schemas_leave_out_is_in_both_prompts(api):
     api.reset("front_office.check_in.booked_here")
-    assert CONVENTIONS in api.prompt and CONVENTIONS in give_prompt_for_functions(api.episode, "api")
+    assert CONVENTIONS in api.prompt and CONVENTIONS in write_prompt_for_functions(api.episode, "api")

@@ -11,7 +11,7 @@ from cua_harness.agents.chat.turns import carry_out, screen_of
 from cua_harness.agents.functions import functions_of, status_text
 from cua_harness.basics.credentials import redact
 from cua_harness.env import Env
-from cua_harness.episode.prompt import BY_FUNCTIONS, BY_TEXT, give_prompt_for_functions
+from cua_harness.episode.prompt import BY_FUNCTIONS, BY_TEXT, write_prompt_for_functions
 
 MOST_IDLE_TURNS = 3
 """After this many replies in a row with no call in them, the episode ends."""
@@ -23,7 +23,8 @@ class Conversation:
     ) -> None:
         self._env, self._dialect, self._images, self._approve = env, dialect, images, approve
         acting = BY_TEXT if dialect else BY_FUNCTIONS
-        self._prompt = give_prompt_for_functions(env.episode, env.mode, f"{EXPLANATION} {acting}")
+        self._prompt = write_prompt_for_functions(env.episode, env.mode, f"{EXPLANATION} {acting}")
+        env.episode.shown.prompt_for_functions = self._prompt
         self._idle_turns = 0
         screen = screen_of(env.observation, images=images)
         self._history = History(budget, self._brief(), status_text(env.observation), screen)

@@ -26,7 +26,7 @@ from cua_harness.agents.functions import (
     tool_listing,
 )
 from cua_harness.env import Env
-from cua_harness.episode.prompt import PROMPT_VERSION, give_prompt_for_functions
+from cua_harness.episode.prompt import PROMPT_VERSION, write_prompt_for_functions
 from cua_harness.integrations.inspect_eval.messages import as_chat, as_parts, reply_in
 from cua_harness.packs.selection import Cases
 from cua_harness.protocol.modes import Mode
@@ -61,7 +61,9 @@ def open_episode(mode: Mode, pack: str | None, max_actions: int | None) -> Solve
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         env = _live[state.uuid] = Env(mode, pack=pack, max_actions=max_actions)
         seen = await to_thread.run_sync(partial(env.reset, state.metadata["task"], state.metadata["seed"]))
-        opening = [give_prompt_for_functions(env.episode, mode), *screen_of(seen, images=True)]
+        prompt = write_prompt_for_functions(env.episode, mode)
+        env.episode.shown.prompt_for_functions = prompt
+        opening = [prompt, *screen_of(seen, images=True)]
         state.messages = [ChatMessageUser(content=as_parts(opening))]
         state.tools = [_tool(env, state, function) for function in functions_for_clients(env)]
         return state

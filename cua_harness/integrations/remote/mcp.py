@@ -29,7 +29,7 @@ from cua_harness.agents.functions import (
 )
 from cua_harness.basics.errors import EnvironmentFault
 from cua_harness.env import Env
-from cua_harness.episode.prompt import give_prompt_for_functions
+from cua_harness.episode.prompt import write_prompt_for_functions
 from cua_harness.protocol.observation import Observation
 
 OBSERVE = {
@@ -58,7 +58,9 @@ def _reply(text: str, seen: Observation | None = None, *, failed: bool = False) 
 
 def create_server(env: Env, on_step: Callable[[EnvironmentFault | None], None]) -> Server[Any]:
     """`on_step` is called before each reply is sent, since a client may kill the server straight after it."""
-    prompt, one_at_a_time = give_prompt_for_functions(env.episode, env.mode), anyio.Lock()
+    prompt = write_prompt_for_functions(env.episode, env.mode)
+    env.episode.shown.prompt_for_functions = prompt
+    one_at_a_time = anyio.Lock()
 
     def call(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         if name == OBSERVE["name"]:

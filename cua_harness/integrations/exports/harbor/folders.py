@@ -24,7 +24,7 @@ from cua_harness.authoring.solvable import SolvableInstance
 from cua_harness.basics.errors import UsageError
 from cua_harness.env import Env
 from cua_harness.episode.instance import TaskInstance
-from cua_harness.episode.prompt import give_prompt_for_functions
+from cua_harness.episode.prompt import write_prompt_for_functions
 from cua_harness.integrations.exports.files import fill, require_empty
 from cua_harness.integrations.exports.harbor.layout import CASE, PORT, SERVICE, STATE
 from cua_harness.integrations.exports.writing import played
@@ -133,7 +133,7 @@ class _Writer:
             made[base_file(Path(home), case.base).as_posix()] = self._bases[case.base]
             made[f"{home}/{CASE}"] = compressed(its.model_dump_json().encode())
         script = [{"name": call.name, "arguments": json.loads(call.arguments)} for call in calls]
-        prompt = give_prompt_for_functions(env.episode, env.mode)
+        prompt = write_prompt_for_functions(env.episode, env.mode)
         return made | {
             "instruction.md": f"Use the tools of the MCP server named {SERVICE}.\n\n{prompt}\n".encode(),
             "solution/calls.json": json.dumps(script, indent=1).encode() + b"\n",
