@@ -1,5 +1,6 @@
 """The handbook pages that a private pack adds: the Markdown files in its folder `handbook`."""
 
+import re
 from pathlib import Path
 
 from chartwork_ehr.errors import nearest
@@ -18,7 +19,7 @@ def page_files(pack: Path) -> list[Path]:
 
 def _read_page(file: Path) -> str:
     try:
-        text = read_text(file, LARGEST_ADDED).replace("\r\n", "\n")
+        text = re.sub(r"\r\n?", "\n", read_text(file, LARGEST_ADDED))
     except ValueError as error:
         raise UsageError(str(error)) from None
     try:

@@ -6,9 +6,11 @@ import shutil
 import pytest
 from pydantic import ValidationError
 
+from chartwork_ehr.handbook.page_files import split_page
 from chartwork_grader.case import Case
 from cua_harness import Env, UsageError
 from cua_harness.integrations.exports.harbor.layout import start_in
+from cua_harness.packs.handbook import read_pages
 from cua_harness.packs.loading import load_pack
 from cua_harness.people.sitting import Sitting
 from support.common import PRIVATE_TASK, finish, invoke, lines, private_pack, ref, run, solve, tool
@@ -147,3 +149,11 @@ def test_a_stored_case_with_a_malformed_page_is_refused(pack):
     case = load_pack(pack).task(PRIVATE_TASK).generate(0, background=False).case
     with pytest.raises(ValidationError, match="page 'mobiles' is malformed"):
         Case.model_validate(dict(case) | {"handbook": {"mobiles": "No title"}})
+
+
+@pytest.mark.parametrize(("line_end", "space"), [("\r", " "), ("\r\n", "\N{NO-BREAK SPACE}")])
+def test_a_page_is_read_alike_however_it_was_saved(tmp_path, line_end, space):
+    (tmp_path / "handbook").mkdir()
+    lines = [f"#{space}Home visits", "", "When to go.", "", "Never alone."]
+    (tmp_path / "handbook/visits.md").write_bytes(line_end.join(lines).encode())
+    assert split_page(read_pages(tmp_path)["visits"]) == ("Home visits", "When to go.", "Never alone.")

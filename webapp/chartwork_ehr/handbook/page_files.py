@@ -17,7 +17,7 @@ class Parts(NamedTuple):
 def split_page(text: str) -> Parts:
     """A page has a title line, a one-paragraph summary and then the rules. Raises `ValueError` if one is missing."""
     first, _, rest = text.lstrip().partition("\n")
-    title = re.fullmatch(r"# +(\S.*)", first.rstrip())
+    title = re.fullmatch(r"#\s+(\S.*)", first.rstrip())
     if not title:
         raise ValueError("It has no title. Begin it with a line such as: # Home visits")
     paragraphs = re.split(r"\n\s*\n", rest.lstrip(), maxsplit=1)
