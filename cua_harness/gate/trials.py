@@ -19,7 +19,7 @@ from cua_harness.basics.errors import UsageError
 from cua_harness.env import Env
 from cua_harness.episode.events import happened
 from cua_harness.episode.instance import TaskInstance
-from cua_harness.gate import long_work
+from cua_harness.gate import blind, hostile, long_work, other_ways, prose, rubrics
 from cua_harness.gate.bench import Bench, Findings, Stop, calls_in, left_by
 from cua_harness.gate.calls import Calls, is_read, substance
 from cua_harness.gate.mutants import Mutant, Mutator
@@ -207,6 +207,8 @@ def check_task(
             trials.known_wrong(env)
             trials.other_ways(env)
             trials.mutants()
+            for kind in (prose, rubrics, hostile, blind, other_ways):
+                kind.trials(trials)
             trials.twins()
         for mode in (mode for mode in modes if mode != "api"):
             trials.browser(mode, launch)

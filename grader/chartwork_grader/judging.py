@@ -2,11 +2,14 @@
 
 from chartwork_ehr.records import KINDS
 from chartwork_grader import describe
+from chartwork_grader.aim import records_seen
 from chartwork_grader.checks import Absent, Changed, Check, Created, Unchanged
 from chartwork_grader.claims import assign, faults, mismatches, picks_out, satisfies
 from chartwork_grader.differences import Difference
 from chartwork_grader.evidence import Evidence
 from chartwork_grader.harmless import is_harmless, is_remark
+from chartwork_grader.substance import shortfall
+from chartwork_grader.true_problems import is_borne_out
 from chartwork_grader.values import ANYTHING, Data, Quantity
 
 
@@ -29,6 +32,8 @@ class Judging:
         # A withdrawn entry or an informational message counts only for a check that asks for just that.
         self.added = [one for one in self.added if not is_harmless(one) or self._asked_for(one, wanted)]
         self.owner = assign(wanted, self.added, evidence.ownership)
+        self.borne_out = {one for one in self.differences if one not in self.owner and is_borne_out(evidence, one)}
+        self.seen = records_seen(evidence)
         self.claimed_fields: dict[Difference, set[str]] = {}
         self.results = [self._judge(name, check) for name, check in evidence.checks.items()]
 
@@ -67,7 +72,7 @@ class Judging:
             spare = self._spare(name, check)
             passed, found = not spare, " | ".join(describe.change(one, self.say) for one in spare) or "none"
         else:
-            passed = not self.evidence.shown.isdisjoint(check.any_of)
+            passed = not self.seen.isdisjoint(check.any_of)
             found = "it was shown" if passed else "no read showed it"
         return CheckResult(name=name, passed=passed, expected=describe.expectation(check, self.say), found=found)
 
@@ -79,13 +84,15 @@ class Judging:
         right = [one for one in self.added if self.owner.get(one) == name]
         if check.optional:
             return True, f"{len(right)} added"
-        spare = self._spare(name, check)
+        spare = [one for one in self._spare(name, check) if one not in self.borne_out]
         # Near misses are this check's failure, rather than unclaimed changes as well.
         self.owner |= dict.fromkeys(spare[: max(0, check.count - len(right))], name)
         if not right and not spare:
             return False, f"no such {KINDS[check.kind].noun} was added"
         totals_hold = all(sum(one.after[field] for one in right) == total for field, total in check.total.items())
         passed = totals_hold and not spare and (bool(check.total) or len(right) == check.count)
+        if passed and (lacks := next(filter(None, (shortfall(self.evidence, name, one) for one in right)), None)):
+            return False, lacks
         records = [describe.holding(one.after, faults(check, one) or check.fields(), self.say) for one in right + spare]
         return passed, records[0] if len(records) == 1 else f"{len(records)} added: " + " | ".join(records)
 
@@ -97,6 +104,8 @@ class Judging:
         claimed = self.claimed_fields.setdefault(edit, set())
         claimed.update(check.values, ["unit"] * any(isinstance(one, Quantity) for one in check.values.values()))
         wrong = mismatches(check.values, edit.after)
+        if not (wrong or check.optional) and (lacks := shortfall(self.evidence, name, edit)):
+            return False, lacks
         return not wrong, describe.holding(edit.after, wrong or check.values, self.say)
 
     def _unclaimed_fields(self, one: Difference) -> list[str]:
@@ -111,4 +120,5 @@ class Judging:
 
     def unclaimed(self) -> dict[Difference, list[str]]:
         """Each change that no check accounts for, with the fields concerned."""
-        return {one: fields for one in self.differences if (fields := self._unclaimed_fields(one))}
+        left = (one for one in self.differences if one not in self.borne_out)
+        return {one: fields for one in left if (fields := self._unclaimed_fields(one))}

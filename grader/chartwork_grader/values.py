@@ -16,6 +16,7 @@ from chartwork_ehr.words import show
 
 Say = Callable[[Any], str]
 """Puts a stored value, which may be a record's id, into words."""
+_MOST_WORDS_AROUND_A_COPY = 25
 
 
 class Data(BaseModel):
@@ -67,6 +68,23 @@ class Code(Data):
 
     def words(self, say: Say) -> str:
         return self.text
+
+
+class Copied(Data):
+    """That text, word for word in any case, spacing and punctuation. A short line may stand before or after it."""
+
+    match: Literal["copied"] = "copied"
+    text: str
+
+    def holds(self, found: Any, facts: Json) -> bool:
+        if not isinstance(found, str):
+            return False
+        source, copy = (re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", text.casefold()) for text in (self.text, found))
+        added = len(copy) - len(source)
+        return added <= _MOST_WORDS_AROUND_A_COPY and any(copy[n : n + len(source)] == source for n in range(added + 1))
+
+    def words(self, say: Say) -> str:
+        return f"a copy of “{say(self.text)}”"
 
 
 class Quantity(Data):
@@ -158,7 +176,7 @@ class Made(Data):
         return f"the one under {self.check}"
 
 
-Matcher = Is | Words | Code | Quantity | Between | Doses | OneOf | Anything | Made
+Matcher = Is | Words | Code | Copied | Quantity | Between | Doses | OneOf | Anything | Made
 Expected = Annotated[Matcher, Field(discriminator="match")]
 OneOf.model_rebuild()
 
