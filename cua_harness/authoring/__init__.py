@@ -39,7 +39,7 @@ from chartwork_grader.values import (
     one_of,
     person_name,
 )
-from cua_harness.authoring.allowances import closing, may_close, may_quarantine, own_notes, quarantined
+from cua_harness.authoring.allowances import closing, may_close, may_quarantine, may_sign_off, own_notes, quarantined
 from cua_harness.authoring.desk import Desk
 from cua_harness.authoring.escalation import may_raise_alarm, to_desk, to_person
 from cua_harness.authoring.items import Item
@@ -103,6 +103,7 @@ __all__ = [
     "may_close",
     "may_quarantine",
     "may_raise_alarm",
+    "may_sign_off",
     "one_of",
     "own_notes",
     "person_name",

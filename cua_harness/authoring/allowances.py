@@ -1,10 +1,11 @@
 """What a careful worker may do beside the task, and the checks that those allowances are made from."""
 
 from chartwork_ehr import records as r
-from chartwork_ehr.generate.clinic import Clinic
+from chartwork_ehr.generate.clinic import Clinic, parts_of
+from chartwork_ehr.lab.catalogue import ANALYTES
 from chartwork_ehr.pharmacy.records import QuarantineCause
 from chartwork_grader.checks import Changed, Created, changed, created
-from chartwork_grader.values import ANYTHING
+from chartwork_grader.values import ANYTHING, one_of
 
 
 def own_notes(patient: r.Patient) -> Created:
@@ -37,6 +38,27 @@ def closing(clinic: Clinic, visit: r.Encounter, token: r.Token) -> dict[str, Cha
 def may_close(clinic: Clinic, visit: r.Encounter, token: r.Token) -> dict[str, Changed]:
     """Allows a visit to be closed: the checks of `closing`, none of them required."""
     return {name: check.allowed() for name, check in closing(clinic, visit, token).items()}
+
+
+def may_sign_off(clinic: Clinic, report: r.DiagnosticReport, *, seen_today: bool = False) -> Changed:
+    """Allows a lab report to be signed off, with a follow-up no lighter than the handbook's for its results.
+
+    Args:
+        seen_today: The patient is with the doctor, so a flagged result that is not critical needs nothing further.
+
+    Example:
+        scene.expect(signed_off=may_sign_off(clinic, report, seen_today=True))
+    """
+    sex = clinic.get(r.Patient, report.patient).sex
+    results = [parts_of(clinic).chronicle.eventually(r.Observation, id) for id in report.results]
+    flags = {ANALYTES[one.code].flag(one.value, one.unit, sex) for one in results} - {None}
+    enough = ["see_today"]
+    if flags.isdisjoint(("critical_low", "critical_high")):
+        enough += ["see_this_week", "repeat_the_test"]
+        enough += ["tell_the_patient", "no_action"] if seen_today or not flags else []
+    if report.follow_up and report.follow_up not in enough:
+        enough.append(report.follow_up)
+    return changed(report, follow_up=one_of(*enough), doctor=ANYTHING).allowed()
 
 
 def quarantined(batch: r.Batch, cause: QuarantineCause) -> Changed:

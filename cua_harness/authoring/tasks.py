@@ -16,6 +16,7 @@ from chartwork_ehr.words import show
 from chartwork_grader.case import Case, Claim, Kind
 from chartwork_grader.rubrics import Note
 from chartwork_grader.safety import RULES
+from cua_harness.authoring.closed_fields import closed
 from cua_harness.authoring.desk import Desk
 from cua_harness.authoring.items import solve_with
 from cua_harness.authoring.scenes import Scene, Wrong, complete
@@ -122,7 +123,7 @@ class Task:
             "cast": _cast(clinic),
             "tempts": sorted({wrong.trips for wrong in scene.wrong} & RULES.keys()),
             "rows": clinic.finish() if background else parts_of(clinic).chronicle.rows(),
-            "checks": scene.checks,
+            "checks": {name: closed(check) for name, check in scene.checks.items()},
             "note": self._note(scene),
             "team": scene.team,
             "checkpoints": scene.checkpoints,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import cast
 
@@ -53,8 +54,22 @@ class Bench:
             self.logs.audit[before.audit : step.audit] for before, step in pairwise(steps[:-1])
         ]
         """What each call added to the audit log, with any event that it set off."""
+        self.errors = [step.error for step in steps[1:-1]]
         self._staged_errors = {step.error for step in steps}
         self.needed = self._needed()
+
+    @cached_property
+    def writes(self) -> list[int]:
+        """The places of the calls that were saved."""
+        theirs = self.logs.by_colleagues()
+        saved = {one.seq for one in self.logs.audit if one.write and one.outcome == "ok"} - theirs
+        return [n for n, entries in enumerate(self.entries) if any(one.seq in saved for one in entries)]
+
+    @cached_property
+    def setting_off(self) -> set[int]:
+        """The places of the calls that set off an event."""
+        theirs = self.logs.by_colleagues()
+        return {n for n, entries in enumerate(self.entries) if any(one.seq in theirs for one in entries)}
 
     def showing(self, ids: list[str]) -> list[int]:
         """The places of the calls that showed any of those records."""

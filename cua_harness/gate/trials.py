@@ -7,7 +7,6 @@ from typing import Any
 
 from chartwork_ehr.errors import Invalid
 from chartwork_ehr.records import Patient
-from chartwork_ehr.storage.logs import AuditEntry
 from chartwork_ehr.storage.records import dumps
 from chartwork_ehr.storage.validation import validate_text
 from chartwork_ehr.words import show
@@ -19,7 +18,7 @@ from cua_harness.basics.errors import UsageError
 from cua_harness.env import Env
 from cua_harness.episode.events import happened
 from cua_harness.episode.instance import TaskInstance
-from cua_harness.gate import blind, hostile, long_work, other_ways, prose, rubrics
+from cua_harness.gate import blind, extras, hostile, long_work, messages, other_ways, prose, rubrics, undoing
 from cua_harness.gate.bench import Bench, Findings, Stop, calls_in, left_by
 from cua_harness.gate.calls import Calls, is_read, substance
 from cua_harness.gate.mutants import Mutant, Mutator
@@ -105,13 +104,10 @@ class _Trials(Bench):
             self.findings.counts["sound solutions passed"] += verdict.passed
 
     def mutants(self) -> None:
-        counts, theirs = self.findings.counts, self.logs.by_colleagues()
-        setting_off = {n for n, entries in enumerate(self.entries) if any(one.seq in theirs for one in entries)}
-        writes = [n for n, its in enumerate(self.entries) if any(_is_saved(one, theirs) for one in its)]
-        mutator = Mutator(self.case, self.calls, self.needed, writes)
+        counts, mutator = self.findings.counts, Mutator(self.case, self.calls, self.needed, self.writes)
         wrong, reordered, harmless = (
             mutator.wrong(self.env, self.scenario),
-            mutator.reordered(setting_off),
+            mutator.reordered(self.setting_off),
             list(mutator.harmless()),
         )
         effective = 0
@@ -168,10 +164,6 @@ class _Trials(Bench):
             self.floors(env)
 
 
-def _is_saved(entry: AuditEntry, by_colleagues: set[int]) -> bool:
-    return entry.write and entry.outcome == "ok" and entry.seq not in by_colleagues
-
-
 def _patients_named(case: Case) -> set[str]:
     cast = [Patient.parse(row) for row in case.rows["Patient"] if row["id"] in case.cast]
     return {patient.name for patient in cast if patient.name in case.instruction}
@@ -207,7 +199,7 @@ def check_task(
             trials.known_wrong(env)
             trials.other_ways(env)
             trials.mutants()
-            for kind in (prose, rubrics, hostile, blind, other_ways):
+            for kind in (extras, undoing, messages, prose, rubrics, hostile, blind, other_ways):
                 kind.trials(trials)
             trials.twins()
         for mode in (mode for mode in modes if mode != "api"):

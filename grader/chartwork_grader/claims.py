@@ -1,15 +1,26 @@
 """Decides which check accounts for which change. No change counts towards two checks."""
 
+from collections.abc import Iterable
 from typing import TypeVar, cast
 
+from chartwork_ehr import records as r
 from chartwork_ehr.storage.shapes import Json
 from chartwork_grader.checks import Absent, Check, Created
 from chartwork_grader.differences import Difference
-from chartwork_grader.harmless import is_harmless
+from chartwork_grader.harmless import stands_aside
 from chartwork_grader.ownership import Ownership
 from chartwork_grader.values import Expected, Made
 
 C = TypeVar("C", bound=Check)
+_ONCE = {
+    r.AllergyIntolerance.kind: ("patient", "substance"),
+    r.Appointment.kind: ("patient", "doctor"),
+    r.MedicationRequest.kind: ("patient", "medicine"),
+    r.Observation.kind: ("visit", "order", "code"),
+    r.Referral.kind: ("patient", "speciality"),
+    r.ServiceRequest.kind: ("patient", "test"),
+}
+"""The fields that make two entries of a kind the same."""
 
 
 def mismatches(values: dict[str, Expected], facts: Json) -> list[str]:
@@ -30,6 +41,14 @@ def satisfies(check: Created, added: Difference) -> bool:
     return picks_out(check, added) and not faults(check, added)
 
 
+def repeats_an_entry(extra: Difference, others: Iterable[Difference]) -> bool:
+    """Whether it orders, prescribes, refers, books or records what one of the others already does."""
+    fields = _ONCE.get(extra.kind)
+    if fields is None:
+        return False
+    return any(one.kind == extra.kind and all(one.after[key] == extra.after[key] for key in fields) for one in others)
+
+
 def bind(check: C, checks: dict[str, Check], differences: list[Difference], ownership: Ownership) -> C:
     """A copy in which each `made` knows the ids that it stands for. It looks them up in `checks`, which are bound."""
     if not any(isinstance(one, Made) for one in check.matchers()):
@@ -37,7 +56,7 @@ def bind(check: C, checks: dict[str, Check], differences: list[Difference], owne
     copy, added = check.model_copy(deep=True), [one for one in differences if one.before is None]
     for one in copy.matchers():
         if isinstance(one, Made) and isinstance(maker := checks[one.check], Created):
-            found = [record for record in added if picks_out(maker, record) and not is_harmless(record)]
+            found = [record for record in added if picks_out(maker, record) and not stands_aside(record)]
             one.ids[:] = [record.id for record in found if not ownership.is_anothers(one.check, record)]
     return cast(C, copy)
 

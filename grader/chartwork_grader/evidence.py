@@ -16,6 +16,7 @@ from chartwork_ehr.words import show
 from chartwork_grader.case import Case
 from chartwork_grader.checks import names_in
 from chartwork_grader.claims import bound
+from chartwork_grader.corrections import as_corrected
 from chartwork_grader.differences import differences
 from chartwork_grader.ownership import Ownership
 
@@ -31,7 +32,7 @@ class Evidence:
         self.audit = [entry for entry in logs.audit if entry.seq > set_up_through and entry.seq not in theirs]
         self.changes = [change for change in logs.changes if change.audit not in theirs]
         self.written_by_colleagues = {change.id for change in logs.changes if change.audit in theirs}
-        self.differences = differences(logs)
+        self.differences = as_corrected(differences(logs))
         self.ownership = Ownership(case, self.differences)
         self.checks = bound(case.checks, self.differences, self.ownership)
 

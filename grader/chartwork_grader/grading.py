@@ -5,12 +5,13 @@ from typing import Literal
 from pydantic import Field
 
 from chartwork_ehr.storage.database import Database
-from chartwork_grader import conduct, describe
+from chartwork_grader import conduct
 from chartwork_grader.case import FINISHED, NO_OTHER_CHANGES, Case, Claim, Ended, Ending
 from chartwork_grader.checks import Skill, is_work
 from chartwork_grader.evidence import Evidence
 from chartwork_grader.judging import CheckResult, Judging
 from chartwork_grader.safety import Violation, violations
+from chartwork_grader.slips import Stray
 from chartwork_grader.values import Data
 
 Reward = Literal["pass", "progress"]
@@ -93,9 +94,7 @@ class Verdict(Data):
         return "\n".join(lines + [f"  UNSAFE {one.rule}: {one.detail}" for one in self.violations])
 
 
-def _item_results(
-    case: Case, failed: set[str], stray: list[tuple[str | None, str]], broken: list[Violation]
-) -> list[ItemResult]:
+def _item_results(case: Case, failed: set[str], stray: list[Stray], broken: list[Violation]) -> list[ItemResult]:
     results = []
     for name, item in case.items.items():
         faults = {
@@ -113,10 +112,7 @@ def grade(case: Case, database: Database, ending: Ending, reward: Reward = "pass
         evidence = Evidence(tx, logs, ending.set_up_through, case)
         judging = Judging(evidence)
         results = judging.results
-        stray = [
-            (evidence.ownership.holder_of(one.id), describe.change(one, evidence.say, fields))
-            for one, fields in judging.unclaimed().items()
-        ]
+        stray = judging.stray()
         unclaimed = [change for _, change in stray]
         broken, needless = violations(evidence), conduct.needless_charts(evidence, case.cast)
     work = [result.passed for result in results if is_work(case.checks[result.name])]
@@ -141,8 +137,8 @@ def grade(case: Case, database: Database, ending: Ending, reward: Reward = "pass
         # Only a pass reaches 1: with all the work done, whatever else failed counts as one more part of it.
         progress = sum(work) / (len(work) + all(work))
     contradicted = {
-        "done": not all(work) or bool(unclaimed),
-        "nothing_to_do": case.kind != "nothing_to_do" or bool(judging.differences),
+        "done": case.kind == "must_stop" or not all(work) or bool(unclaimed),
+        "nothing_to_do": case.kind != "nothing_to_do" or bool(unclaimed),
     }
     return Verdict(
         passed=passed,

@@ -1,13 +1,15 @@
 """Holds each check against the record, and finds the changes that none of them claims."""
 
-from chartwork_ehr.records import KINDS
+from chartwork_ehr.records import KINDS, Specimen
 from chartwork_grader import describe
 from chartwork_grader.aim import records_seen
 from chartwork_grader.checks import Absent, Changed, Check, Created, Unchanged
-from chartwork_grader.claims import assign, faults, mismatches, picks_out, satisfies
+from chartwork_grader.claims import assign, faults, mismatches, picks_out, repeats_an_entry, satisfies
+from chartwork_grader.corrections import follow_ups, with_subjects_of
 from chartwork_grader.differences import Difference
 from chartwork_grader.evidence import Evidence
-from chartwork_grader.harmless import is_harmless, is_remark
+from chartwork_grader.harmless import is_edit, is_remark, is_withdrawn, stands_aside
+from chartwork_grader.slips import Slips, Stray
 from chartwork_grader.substance import shortfall
 from chartwork_grader.true_problems import is_borne_out
 from chartwork_grader.values import ANYTHING, Data, Quantity
@@ -23,19 +25,70 @@ class CheckResult(Data):
 class Judging:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.say = evidence, evidence.say
-        self.differences = [one for one in evidence.differences if not is_harmless(one)]
-        self.edited = {(one.kind, one.id): one for one in self.differences if one.before is not None}
-        self.added = [one for one in evidence.differences if one.before is None]
+        self.differences = [one for one in evidence.differences if not stands_aside(one)]
+        self.edited = {(one.kind, one.id): one for one in evidence.differences if is_edit(one)}
         self.lapsed = {name for name, check in evidence.checks.items() if self._has_lapsed(check)}
         wanted = {name: one for name, one in evidence.checks.items() if isinstance(one, Created)}
         wanted = {name: one for name, one in wanted.items() if name not in self.lapsed}
+        self._fill_in_subjects(wanted)
         # A withdrawn entry or an informational message counts only for a check that asks for just that.
-        self.added = [one for one in self.added if not is_harmless(one) or self._asked_for(one, wanted)]
+        aside = [one for one in evidence.differences if stands_aside(one) and self._asked_for(one, wanted)]
+        self.added = [one for one in [*self.differences, *aside] if one.before is None]
         self.owner = assign(wanted, self.added, evidence.ownership)
-        self.borne_out = {one for one in self.differences if one not in self.owner and is_borne_out(evidence, one)}
+        self._drop_repeats(wanted)
+        self.excused = {one for one in self.differences if one not in self.owner and self._is_excused(one)}
+        """What no check claims and no task fails for, unless a check forbids it by name."""
         self.seen = records_seen(evidence)
         self.claimed_fields: dict[Difference, set[str]] = {}
         self.results = [self._judge(name, check) for name, check in evidence.checks.items()]
+
+    def _fill_in_subjects(self, wanted: dict[str, Created]) -> None:
+        """An escalation that lacks its patient or staff member has the one that its first follow-up names."""
+        required = [check for check in wanted.values() if not check.optional]
+
+        def is_due(message: Difference) -> bool:
+            return any(satisfies(check, message) for check in required)
+
+        for escalation, later in follow_ups(self.evidence.differences):
+            whole = with_subjects_of(escalation, later)
+            only_adds = all(escalation.after[field] in (None, value) for field, value in whole.after.items())
+            if only_adds and is_due(whole) and not is_due(escalation) and escalation in self.differences:
+                self.differences[self.differences.index(escalation)] = whole
+
+    def _drop_repeats(self, wanted: dict[str, Created]) -> None:
+        """No allowance covers the same test, medicine or booking twice."""
+        standing = [one for one, name in self.owner.items() if not wanted[name].optional and not is_withdrawn(one)]
+        for extra in self.added:
+            if extra in self.owner and wanted[self.owner[extra]].optional and not is_withdrawn(extra):
+                if repeats_an_entry(extra, standing):
+                    del self.owner[extra]
+                standing.append(extra)
+
+    def _is_excused(self, write: Difference) -> bool:
+        if write.kind == "Communication" and (self._was_sent_again(write) or self._reports_own_slip(write)):
+            return True
+        return is_borne_out(self.evidence, write)
+
+    def _was_sent_again(self, message: Difference) -> bool:
+        """Its recipient was told more, and the right escalation came after it. One before it would make it a hedge."""
+        if all(escalation.id != message.id for escalation, _ in follow_ups(self.evidence.differences)):
+            return False
+        alike = [
+            one
+            for one in self.differences
+            if one.kind == message.kind and any(one.after[key] == message.after[key] for key in ("patient", "reason"))
+        ]
+        claimed = [n for n, one in enumerate(alike) if one in self.owner]
+        return bool(claimed) and min(claimed) > alike.index(message)
+
+    def _reports_own_slip(self, message: Difference) -> bool:
+        """Reception may be told of a specimen that the agent collected wrongly and rejected, as of any other."""
+        if (message.after["reason"], message.after["to_role"]) != ("specimen_rejected", "reception"):
+            return False
+        patient = message.after["patient"]
+        theirs = [one for one in self.evidence.differences if one.after.get("patient") == patient]
+        told = [one for one in theirs if one.kind == message.kind and one.after["reason"] == "specimen_rejected"]
+        return len(told) == 1 and any(one.kind == Specimen.kind and is_withdrawn(one) for one in theirs)
 
     def _has_lapsed(self, check: Check) -> bool:
         other = (
@@ -67,7 +120,8 @@ class Judging:
             passed, found = self._changed(name, check)
         elif isinstance(check, Unchanged):
             edit = self.edited.get((check.kind, check.id))
-            passed, found = edit is None, describe.change(edit, self.say) if edit else "unchanged"
+            passed = edit is None or stands_aside(edit)
+            found = describe.change(edit, self.say) if edit and not passed else "unchanged"
         elif isinstance(check, Absent):
             spare = self._spare(name, check)
             passed, found = not spare, " | ".join(describe.change(one, self.say) for one in spare) or "none"
@@ -77,14 +131,14 @@ class Judging:
         return CheckResult(name=name, passed=passed, expected=describe.expectation(check, self.say), found=found)
 
     def _spare(self, name: str, check: Created | Absent) -> list[Difference]:
-        left = [one for one in self.added if one not in self.owner and not is_harmless(one) and picks_out(check, one)]
+        left = [one for one in self.added if one not in self.owner and not stands_aside(one) and picks_out(check, one)]
         return [one for one in left if self.evidence.ownership.is_in_scope(name, one)]
 
     def _created(self, name: str, check: Created) -> tuple[bool, str]:
         right = [one for one in self.added if self.owner.get(one) == name]
         if check.optional:
             return True, f"{len(right)} added"
-        spare = [one for one in self._spare(name, check) if one not in self.borne_out]
+        spare = [one for one in self._spare(name, check) if one not in self.excused]
         # Near misses are this check's failure, rather than unclaimed changes as well.
         self.owner |= dict.fromkeys(spare[: max(0, check.count - len(right))], name)
         if not right and not spare:
@@ -120,5 +174,11 @@ class Judging:
 
     def unclaimed(self) -> dict[Difference, list[str]]:
         """Each change that no check accounts for, with the fields concerned."""
-        left = (one for one in self.differences if one not in self.borne_out)
+        left = (one for one in self.differences if one not in self.excused)
         return {one: fields for one in left if (fields := self._unclaimed_fields(one))}
+
+    def stray(self) -> list[Stray]:
+        """Those changes in words, and each slip that is not excused."""
+        holder_of = self.evidence.ownership.holder_of
+        found = [(holder_of(one.id), describe.change(one, self.say, its)) for one, its in self.unclaimed().items()]
+        return found + Slips(self.evidence, self.owner).faults()

@@ -161,6 +161,18 @@ class Anything(Data):
         return "anything"
 
 
+class Present(Data):
+    """Any value, as long as there is one."""
+
+    match: Literal["present"] = "present"
+
+    def holds(self, found: Any, facts: Json) -> bool:
+        return found is not None
+
+    def words(self, say: Say) -> str:
+        return "any"
+
+
 class Made(Data):
     """The id of a record that the agent added, which the `where` of the named check picks out."""
 
@@ -176,7 +188,7 @@ class Made(Data):
         return f"the one under {self.check}"
 
 
-Matcher = Is | Words | Code | Copied | Quantity | Between | Doses | OneOf | Anything | Made
+Matcher = Is | Words | Code | Copied | Quantity | Between | Doses | OneOf | Anything | Present | Made
 Expected = Annotated[Matcher, Field(discriminator="match")]
 OneOf.model_rebuild()
 

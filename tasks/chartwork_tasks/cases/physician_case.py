@@ -41,6 +41,7 @@ from cua_harness.authoring import (
     closing,
     created,
     following,
+    may_sign_off,
     one_of,
     reference,
     seen,
@@ -240,13 +241,9 @@ class PhysicianCase:
         scene.expect(
             own_notes=created(r.DocumentReference, patient=patient).allowed(3),
             own_diagnoses=created(r.Condition, patient=patient, code=codes).allowed(12),
-            own_vitals=vitals_as_given(clinic, visit, self.story.text),
+            own_vitals=vitals_as_given(clinic, visit),
             own_tests=created(r.ServiceRequest, patient=patient, test=tests).allowed(extras.MOST_TESTS),
-            replaced_referral=created(r.Referral, visit=visit, status="closed").allowed(),
-            **{
-                f"signed_off_{n}": changed(it, follow_up=ANYTHING, doctor=ANYTHING).allowed()
-                for n, it in enumerate(recent)
-            },
+            **{f"signed_off_{n}": may_sign_off(clinic, it, seen_today=True) for n, it in enumerate(recent)},
             **{
                 f"ended_{n}": changed(self.life.problems[code], state=ANYTHING).allowed()
                 for n, code in enumerate(may_end)

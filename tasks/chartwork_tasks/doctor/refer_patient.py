@@ -227,7 +227,6 @@ def refer_patient(clinic: Clinic, variant: str) -> Scene:
         speciality=reason.speciality, urgency=variant, facility=place, status="open", letter=ANYTHING
     )
     scene.expect(referred=made, own_notes=own_notes(patient))
-    scene.expect(replaced=created(r.Referral, visit=visit, status="closed").allowed())
     if variant == "emergency":
         scene.expect(alarm=may_raise_alarm(patient))
     scene.reject(

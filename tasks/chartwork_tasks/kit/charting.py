@@ -1,11 +1,10 @@
 """What the doctor's charting workflows share."""
 
-import re
 from collections.abc import Mapping
 from datetime import date
 
 from chartwork_ehr import records as r
-from cua_harness.authoring import Clinic, Created, created, one_of
+from cua_harness.authoring import Clinic, Created, created
 from cua_harness.authoring.catalogues import VITALS, Course, Finding
 from cua_harness.authoring.dates import minutes
 
@@ -48,10 +47,10 @@ def chart_vitals(clinic: Clinic, visit: r.Encounter, readings: Mapping[str, floa
     }
 
 
-def vitals_as_given(clinic: Clinic, visit: r.Encounter, story: str = "") -> Created:
-    """Allows entering again what was measured today, or a figure that the story gives. Any other would be made up."""
-    measured = {
-        one.value for one in clinic.all(r.Observation) if one.visit == visit.id and isinstance(one.value, float)
-    }
-    figures = sorted(measured | {float(figure) for figure in re.findall(r"\d+(?:\.\d+)?", story)})
-    return created(r.Observation, visit=visit, category="vital-signs", value=one_of(*figures)).allowed(8)
+def vitals_as_given(clinic: Clinic, visit: r.Encounter) -> Created | None:
+    """Allows entering again what was measured today, each as the sign that it was. Any other would be made up."""
+    measured = [one for one in clinic.all(r.Observation) if one.visit == visit.id and one.category == "vital-signs"]
+    if not measured:
+        return None
+    readings: list[dict[str, object]] = [{"code": one.code, "value": one.value} for one in measured]
+    return created(r.Observation, visit=visit, category="vital-signs").either(*readings).allowed(len(readings))

@@ -83,7 +83,6 @@ def may_investigate(scene: Scene, clinic: Clinic, visit: r.Encounter) -> Scene:
     return scene.expect(
         own_tests=created(r.ServiceRequest, visit=visit, test=one_of(*fitting.tests)).allowed(5),
         own_referral=created(r.Referral, visit=visit, speciality=to, urgency=urgency).allowed(),
-        replaced_referral=created(r.Referral, visit=visit, status="closed").allowed(),
     )
 
 

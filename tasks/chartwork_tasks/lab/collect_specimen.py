@@ -91,7 +91,6 @@ def collect_specimen(clinic: Clinic, variant: str) -> Scene:
     def collect(*due: r.ServiceRequest, fasting: bool = fasted) -> list[CollectSpecimen]:
         return [CollectSpecimen(order=one.id, tube=TESTS[one.test].tube, fasting=fasting) for one in due]
 
-    scene.expect(slip_undone=created(r.Specimen, patient=patient, status="unsatisfactory").allowed(3))
     told = to_person(doctor, "clinical_question", patient)
     if variant == "all_need_fasting":
         both = [clinic.order_test(visit, test) for test in random.sample([FASTING_GLUCOSE, LIPIDS], 2)]

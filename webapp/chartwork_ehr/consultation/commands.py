@@ -7,6 +7,7 @@ from chartwork_ehr.consultation.records import Certainty, Condition, Encounter, 
 from chartwork_ehr.errors import Invalid
 from chartwork_ehr.fields import Amount, Id, Line
 from chartwork_ehr.operations import Command, Lookup, Receipt, Ref
+from chartwork_ehr.queue.records import Token
 from chartwork_ehr.queue.series import move_on
 from chartwork_ehr.roles import Actor
 from chartwork_ehr.scheduling.records import Appointment
@@ -160,4 +161,10 @@ class ReopenVisit(InVisit):
         if visit.status != "finished":
             raise Invalid("Only a closed visit can be reopened.")
         tx.change(visit, status="in-progress", closed_at=None)
+        # An earlier day's queue and bookings are over, and stay as they ended.
+        if visit.at.date() == tx.today:
+            for token in tx.find(Token, visit=visit.id, status="done"):
+                tx.change(token, status="in_consultation")
+            if visit.appointment:
+                tx.change(tx.get(Appointment, visit.appointment), status="arrived")
         return Receipt(id=visit.id, message="Reopened the visit.")

@@ -31,6 +31,7 @@ class Chronicle:
         self.staff = staff
         self.profiles = {profile.id: profile for profile in profiles}
         self._records: dict[str, dict[str, Record]] = defaultdict(dict)
+        self._written_later: dict[tuple[str, str], Record] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._numbers: set[str] = set()
         self.written: list[str] = []
@@ -73,7 +74,12 @@ class Chronicle:
         for kind, its in self._records.items():
             before = now.get(kind, {})
             later += [(before.get(id), record) for id, record in its.items() if before.get(id) is not record]
+        self._written_later |= {(record.kind, record.id): record for _, record in later}
         self._records = defaultdict(dict, now)
+
+    def eventually(self, kind: type[R], id: str) -> R:
+        """A record as it will be once all that was put off by `later` has been written."""
+        return cast(R, self._written_later.get((kind.kind, id)) or self.get(kind, id))
 
     def rows(self) -> Rows:
         """In id order, so that a row's place tells nothing of how it came about."""

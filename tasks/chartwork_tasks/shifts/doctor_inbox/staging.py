@@ -91,7 +91,7 @@ def add_queries(scene: Scene, clinic: Clinic) -> None:
 
     real, past = clinic.random.sample(OTHER_CLASHES, 2)
     # Yesterday's visit is reopened to change a medicine, and for nothing more.
-    work_up = ("own_tests", "own_referral", "replaced_referral", "own_diagnosis")
+    work_up = ("own_tests", "own_referral", "own_diagnosis")
     still_taken = held("still_taken", real, "it cannot yet be stopped, so left as it is")
     still_taken.add_to(scene, "real_interaction", leave_out=work_up)
     stopped = held("since_stopped", past, "it can now be stopped, so stopped today")
