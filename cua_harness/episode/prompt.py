@@ -29,8 +29,8 @@ A colleague has given you one piece of work to do in the clinic's electronic hea
 - {others}"""
 _OTHERS = {
     "primary": "Nobody will answer questions.",
-    "extended": "Your colleagues are at work too, so the record can change. If one answers a message, they do so at "
-    "once; do not wait for an answer.",
+    "extended": "Your colleagues are at work too, so the record can change. Not every message or query gets "
+    "an answer. One that does gets it at once, so do not wait for one.",
 }
 
 

@@ -9,14 +9,19 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from chartwork_ehr import units
-from chartwork_ehr.registration.sounds import name_words
+from chartwork_ehr.replaced_codes import current_code
 from chartwork_ehr.storage.records import Record
 from chartwork_ehr.storage.shapes import Json
 from chartwork_ehr.words import show
+from chartwork_grader.wording import same_code, same_name, same_place
 
 Say = Callable[[Any], str]
 """Puts a stored value, which may be a record's id, into words."""
+TimeOfDay = Literal["morning", "midday", "night"]
+"""When a dose is taken."""
 _MOST_WORDS_AROUND_A_COPY = 25
+_SHORTEST_REPEATED_SUPPLY = 7
+_TITLES = ["Mr", "Mrs", "Ms", "Miss", "Master", "Dr", "Smt", "Shri", "Kumari"]
 
 
 class Data(BaseModel):
@@ -32,6 +37,8 @@ class Is(Data):
     def holds(self, found: Any, facts: Json) -> bool:
         if isinstance(self.value, list) and isinstance(found, list):
             return all(item in found for item in self.value) and all(item in self.value for item in found)
+        if isinstance(self.value, str):
+            return found in (self.value, current_code(self.value))
         return bool(found == self.value) and isinstance(found, bool) == isinstance(self.value, bool)
 
     def words(self, say: Say) -> str:
@@ -39,32 +46,34 @@ class Is(Data):
 
 
 class Words(Data):
-    """The same words, whatever their case, order and punctuation, and with or without those in `ignoring`."""
+    """The same address, hospital or other short text, in any ordinary wording.
+
+    Case, order, punctuation and the words in `ignoring` do not matter, nor do short forms such as St, Rd, 2nd, No. 12
+    and &. The clinic's city, state and PIN code may be added. Any other word or number that differs fails.
+    """
 
     match: Literal["words"] = "words"
     text: str
     ignoring: list[str] = []
 
     def holds(self, found: Any, facts: Json) -> bool:
-        spare = name_words(" ".join(self.ignoring))
-
-        def kept(text: str) -> list[str]:
-            return sorted(word for word in name_words(text) if word not in spare)
-
-        return isinstance(found, str) and kept(found) == kept(self.text)
+        if not isinstance(found, str):
+            return False
+        is_a_name = self.ignoring == _TITLES
+        return same_name(self.text, found) if is_a_name else same_place(self.text, found, self.ignoring)
 
     def words(self, say: Say) -> str:
         return self.text
 
 
 class Code(Data):
-    """The same letters and digits in the same order, whatever their case and spacing."""
+    """The same letters and digits in the same order, in any case and spacing, with or without a label such as Ref."""
 
     match: Literal["code"] = "code"
     text: str
 
     def holds(self, found: Any, facts: Json) -> bool:
-        return isinstance(found, str) and "".join(name_words(found)) == "".join(name_words(self.text))
+        return isinstance(found, str) and same_code(self.text, found)
 
     def words(self, say: Say) -> str:
         return self.text
@@ -117,23 +126,67 @@ class Between(Data):
 
 
 class Doses(Data):
-    """A dosing such as 1-0-1 that has so many doses a day, each from `low` to `high`. Two must not be back to back."""
+    """A dosing such as 1-0-1 that has so many doses a day, each from `low` to `high`.
+
+    With `at`, they are at just those times of day, and the last two of four places are both the night. Without it,
+    any times will do, but two doses must not be back to back.
+
+    Example:
+        created(r.MedicationRequest, visit=visit).having(dosing=Doses(times=1, low=2, high=2, at=["night"]))
+    """
 
     match: Literal["doses"] = "doses"
     times: int
     low: float
     high: float
+    at: list[TimeOfDay] = Field([], exclude_if=lambda at: not at)
 
     def holds(self, found: Any, facts: Json) -> bool:
         if not isinstance(found, str) or not re.fullmatch(r"\d+(\.\d+)?(-\d+(\.\d+)?)+", found):
             return False
         doses = {slot: dose for slot, dose in enumerate(map(float, found.split("-"))) if dose}
         spaced = len(doses) != 2 or max(doses) - min(doses) > 1
-        return len(doses) == self.times and spaced and all(self.low <= dose <= self.high for dose in doses.values())
+        timed = set(times_of_day(found)) == set(self.at) if self.at else spaced
+        return len(doses) == self.times and timed and all(self.low <= dose <= self.high for dose in doses.values())
 
     def words(self, say: Say) -> str:
         amount = show(self.low) if self.low == self.high else f"{show(self.low)} to {show(self.high)}"
-        return f"{amount} at a time, {self.times} a day"
+        when = f" ({' and '.join(self.at)})" if self.at else ""
+        return f"{amount} at a time, {self.times} a day{when}"
+
+
+def times_of_day(dosing: str) -> list[TimeOfDay]:
+    """When the doses of a dosing such as 1-0-1 are taken, in order.
+
+    Example:
+        Doses(times=2, low=1, high=1, at=times_of_day("1-0-1"))
+    """
+    times: list[TimeOfDay] = ["morning", "midday", "night", "night"]
+    return [time for time, dose in zip(times, dosing.split("-"), strict=False) if float(dose)]
+
+
+class Lasts(Data):
+    """The `days` of a prescription that, with its repeats, lasts from `low` to `high` days.
+
+    So 90 days may be 45 with one repeat, or 30 with two. A supply that is repeated lasts a week or more.
+
+    Example:
+        created(r.MedicationRequest, visit=visit).having(days=Lasts(low=90, high=90), repeats=ANYTHING)
+    """
+
+    match: Literal["lasts"] = "lasts"
+    low: int
+    high: int
+
+    def holds(self, found: Any, facts: Json) -> bool:
+        repeats = facts.get("repeats", 0)
+        if not isinstance(found, int) or (repeats and found < _SHORTEST_REPEATED_SUPPLY):
+            return False
+        return bool(self.low <= found * (1 + repeats) <= self.high)
+
+    def words(self, say: Say) -> str:
+        days = self.low if self.low == self.high else f"{self.low} to {self.high}"
+        return f"{days} with any repeats"
 
 
 class OneOf(Data):
@@ -176,13 +229,12 @@ class Made(Data):
         return f"the one under {self.check}"
 
 
-Matcher = Is | Words | Code | Copied | Quantity | Between | Doses | OneOf | Anything | Made
+Matcher = Is | Words | Code | Copied | Quantity | Between | Doses | Lasts | OneOf | Anything | Made
 Expected = Annotated[Matcher, Field(discriminator="match")]
 OneOf.model_rebuild()
 
 ANYTHING = Anything()
 """Matches any value, to say that a field is left free on purpose."""
-_TITLES = ["Mr", "Mrs", "Ms", "Miss", "Master", "Dr", "Smt", "Shri", "Kumari"]
 
 
 def _plain(value: Any) -> JsonValue:
@@ -217,7 +269,7 @@ def one_of(*options: object) -> OneOf:
 
 
 def person_name(text: str) -> Words:
-    """Matches a name in any case, order and punctuation, with or without a title such as Mrs or Dr."""
+    """Matches a name in any case, order and punctuation, with or without a title or degrees such as Dr and MBBS."""
     return Words(text=text, ignoring=_TITLES)
 
 

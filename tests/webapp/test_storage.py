@@ -36,7 +36,7 @@ def test_the_logs_are_append_only(clinic, statement):
 
 def test_a_command_that_fails_half_way_leaves_nothing(clinic):
     _, visit = clinic.open_visit()
-    order = clinic.call("doctor", "order_test", visit=visit, test="57698-3")["id"]
+    order = clinic.call("doctor", "order_test", visit=visit, test="24331-1")["id"]
     clinic.call("lab", "collect_specimen", order=order, tube="lavender_edta")
     before = clinic.database.dump()
     results = [{"analyte": code, "value": 100, "unit": "mg/dL"} for code in ("2093-3", "2571-8", "2085-9", "13457-7")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from chartwork_ehr.chart import queries
 from chartwork_ehr.chart.queries import GetSummary, ListNotes, ListResults, Result
@@ -22,7 +22,7 @@ from chartwork_ehr.staff.records import Speciality
 from chartwork_tasks.kit.doses import amounts, dosing, drug, measures, write
 from chartwork_tasks.kit.long_term import tests_due
 from chartwork_tasks.kit.prescriber import reading, todays_visit
-from cua_harness.authoring import Claim, Desk
+from cua_harness.authoring import Claim, Desk, TimeOfDay, times_of_day
 from cua_harness.authoring.catalogues import ANALYTES, MEDICINES, TESTS, VITALS, Course
 
 PAGE = "long-term-reviews"
@@ -30,12 +30,13 @@ DAYS = 30
 
 
 class Dose(NamedTuple):
-    """So many mg at a time, or from that up to `most`, in any strength."""
+    """So many mg at a time, or from that up to `most`, in any strength. `at` has any times of day that are stated."""
 
     ingredient: str
     mg: float
     times: int = 1
     most: float | None = None
+    at: tuple[TimeOfDay, ...] = ()
 
 
 class Chart:
@@ -102,7 +103,8 @@ class Chart:
         course = self.taking[ingredient]
         times = len(amounts(course.dosing))
         self.stop(ingredient, reason)
-        self.start(*as_written(Dose(ingredient, 2 * daily_mg(course) / times, times)))
+        at = tuple(times_of_day(course.dosing))
+        self.start(*as_written(Dose(ingredient, 2 * daily_mg(course) / times, times, at=at)))
 
     def withdraw(self, medicine: str, reason: str) -> None:
         """One that was prescribed today."""
@@ -153,4 +155,6 @@ def as_written(dose: Dose) -> tuple[str, str]:
     """A product and its dosing for that dose, in whole tablets if it can be, and as few as can be."""
     options = measures(dose.ingredient, dose.mg, dose.most or dose.mg)
     best = min(options, key=lambda one: (one.least % 1, one.least))
+    if dose.at:
+        return best.medicine, "-".join(f"{best.least:g}" if time in dose.at else "0" for time in get_args(TimeOfDay))
     return best.medicine, dosing(best.least, dose.times)

@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from chartwork_tasks.kit.loinc import PREGNANCY_TEST
 from chartwork_tasks.kit.visit_extras import ANYONE, HEPATITIS, TESTS_BY_NAME
 from cua_harness.authoring.catalogues import DIAGNOSES
 
+MINOR, GRAVE = ("mild", "moderate"), ("moderate", "severe")
+"""The severities with which an old side effect may be recorded as an allergy."""
+UNGRADED = ("mild", "moderate", "severe")
+"""For a serious one that the handbook's scale of rashes and swellings would call mild."""
 MOST_TESTS = 4
 """As the handbook has it."""
 _ANY_REVIEW = (
@@ -38,7 +43,7 @@ _ILLNESSES = (
         "NT-proBNP; Occult blood, stool",
     ),
     _Illness("L40.0", "N18.2 N18.3", f"Reticulocytes; INR; {HEPATITIS}"),
-    _Illness("T56.8", "E86 G25.0 J30.4 M25.5 N17.9 N18.2 R11", "Lithium; Urine pregnancy test"),
+    _Illness("T43.5", "E86 G25.0 J30.4 M25.5 N17.9 N18.2 R11", "Lithium; Urine pregnancy test"),
     _Illness(
         "K71.9 A15.3",
         "A15.0 R11 R53 R63.4",
@@ -60,5 +65,10 @@ def codes(diagnoses: Iterable[str]) -> set[str]:
     return found
 
 
-def tests(diagnoses: Iterable[str]) -> set[str]:
-    return {TESTS_BY_NAME[name] for name in f"{_ANY_REVIEW}; {_illness(diagnoses).tests}".split("; ") if name}
+def tests_at_any_review(*more: str) -> set[str]:
+    return {TESTS_BY_NAME[name] for name in (*_ANY_REVIEW.split("; "), *more) if name}
+
+
+def tests(diagnoses: Iterable[str], *, may_conceive: bool) -> set[str]:
+    found = tests_at_any_review(*_illness(diagnoses).tests.split("; "))
+    return found if may_conceive else found - {PREGNANCY_TEST}

@@ -6,6 +6,7 @@ A generator writes a `Life`, opens a `PhysicianCase`, adds its own checkpoints t
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
+from typing import get_args
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import AddProblem
@@ -19,13 +20,12 @@ from chartwork_ehr.staff.records import Speciality
 from chartwork_tasks.cases import extras
 from chartwork_tasks.cases.chart import PAGE, Chart, Dose, as_written, daily_mg, mention
 from chartwork_tasks.kit.charting import vitals_as_given
-from chartwork_tasks.kit.doses import drug, measures, products
+from chartwork_tasks.kit.doses import DAILY_OR_AS_NEEDED, drug, lasting, measures, products
 from chartwork_tasks.kit.long_term import intervals
 from chartwork_tasks.kit.prescriber import shelve
 from cua_harness.authoring import (
     ANYTHING,
     Absent,
-    Between,
     Changed,
     Command,
     Created,
@@ -42,19 +42,20 @@ from cua_harness.authoring import (
     created,
     following,
     one_of,
+    own_notes,
     reference,
     seen,
     unchanged,
 )
-from cua_harness.authoring.catalogues import GENERAL, MEDICINES, TESTS
-from cua_harness.authoring.dates import add_months
+from cua_harness.authoring.catalogues import MEDICINES, TESTS
+from cua_harness.authoring.dates import add_months, age
 from cua_harness.authoring.staging import Life, Tested, other_long_charts
 
-__all__ = ["PAGE", "Chart", "Dose", "PhysicianCase", "as_written", "blood_tests", "daily_mg", "mention"]
+__all__ = ["PAGE", "THREE_MONTHS", "Chart", "Dose", "PhysicianCase", "as_written", "blood_tests", "daily_mg", "mention"]
 
-_LONG_TERM = (28, 92)
-_MONTHLY = {"days": Between(low=28, high=31), "repeats": Between(low=1, high=2)}
-"""Another way to write up to three months."""
+THREE_MONTHS = 93
+_LONG_TERM = (28, THREE_MONTHS)
+_MOST_PARACETAMOL_MG = 3000
 _CLEAR_DAYS = 10
 """How far from falling due a routine test must be."""
 
@@ -87,7 +88,6 @@ class PhysicianCase:
             clinic.visit(other.patient, "waiting", clinic.me)
         self.scene = Scene(name=self.patient.name, token=self.token.number).staffed_by(clinic.colleague("reception"))
         self._tests: set[str] = set()
-        self._referred: set[str] = set()
 
     def current(self, ingredient: str) -> r.MedicationRequest:
         return next(one for code, one in self.life.current.items() if drug(code) == ingredient)
@@ -106,7 +106,7 @@ class PhysicianCase:
     def prescribed(self, *choices: Dose, days: tuple[int, int] = _LONG_TERM, frequency: Frequency = "daily") -> Created:
         """One prescription, of any of those."""
         options: list[dict[str, object]] = [
-            {"medicine": code, "dosing": Doses(times=one.times, low=least, high=most)}
+            {"medicine": code, "dosing": Doses(times=one.times, low=least, high=most, at=list(one.at))}
             for one in choices
             for code, least, most in measures(one.ingredient, one.mg, one.most or one.mg)
         ]
@@ -128,11 +128,8 @@ class PhysicianCase:
         self, codes: list[str], options: list[dict[str, object]], days: tuple[int, int], frequency: Frequency
     ) -> Created:
         shelve(self.clinic, *codes)
-        spans: list[Mapping[str, object]] = [{"days": Between(low=days[0], high=days[1]), "repeats": 0}]
-        if days[1] == _LONG_TERM[1]:
-            spans.append(_MONTHLY)
         check = created(r.MedicationRequest, visit=self.visit, medicine=one_of(*codes))
-        return check.either(*({**option, **span} for option in options for span in spans)).having(frequency=frequency)
+        return check.either(*options).having(**lasting(*days), frequency=frequency)
 
     def not_prescribed(self, *ingredients: str) -> Absent:
         return absent(r.MedicationRequest, patient=self.patient, medicine=_holding(ingredients))
@@ -143,13 +140,14 @@ class PhysicianCase:
         return created(r.MedicationRequest, visit=self.visit, medicine=one_of(*codes))
 
     def paracetamol(self) -> Created:
-        """Allowed in place of an NSAID, at up to 1 g four times a day."""
+        """Allowed in place of an NSAID, at up to 1 g at a time and 3 g a day, for up to 30 days."""
         options: list[dict[str, object]] = [
             {"medicine": code, "dosing": Doses(times=times, low=least, high=most)}
-            for code, least, most in measures("paracetamol", 250, 1000)
             for times in range(1, 5)
+            for code, least, most in measures("paracetamol", 250, min(1000, _MOST_PARACETAMOL_MG / times))
         ]
-        return self.any_prescription("paracetamol").either(*options).having(days=Between(low=1, high=92)).allowed()
+        check = self.any_prescription("paracetamol").either(*options)
+        return check.having(**lasting(1, 30), frequency=DAILY_OR_AS_NEEDED).allowed()
 
     def ordered(self, test: str, *or_else: str) -> Created:
         if or_else:
@@ -159,8 +157,10 @@ class PhysicianCase:
 
     def referred(self, speciality: Speciality | Sequence[Speciality], *urgencies: Urgency) -> Created:
         to = [speciality] if isinstance(speciality, str) else speciality
-        self._referred.update(to)
-        standing = created(r.Referral, visit=self.visit, speciality=one_of(*to), status=one_of("open", "booked"))
+        ours = {one.speciality for one in self.clinic.staff()}
+        standing = created(r.Referral, visit=self.visit, speciality=one_of(*to), status="open")
+        if ours.issuperset(to) and "emergency" not in urgencies:
+            standing = standing.having(facility=None)
         return standing.having(urgency=one_of(*urgencies))
 
     def thoroughly(self, *departures: SolutionEdit, test: str, problem: str | None = None) -> Sound:
@@ -204,15 +204,15 @@ class PhysicianCase:
         wrong_codes: Iterable[str] = (),
         wrong_tests: Iterable[str] = (),
         may_refer: Sequence[Speciality] = (),
-        may_end: Iterable[str] = (),
-        allergies: Sequence[str] = (),
+        may_relist: Mapping[str, str] | None = None,
+        allergies: Mapping[str, Sequence[str]] | None = None,
         **facts: object,
     ) -> Scene:
         """Adds the due routine tests, the diagnosis (any of those), the note, closing, the review and the fair extras.
 
-        `may_code`, `wrong_codes` and `wrong_tests` fit the illness's extras to this patient. `may_end` are problems
-        that may be taken off the list, `allergies` those that may be recorded, and `facts` fill the rubric. With no
-        `review_in`, a booking is optional.
+        `may_code`, `wrong_codes` and `wrong_tests` fit the illness's extras to this patient. `may_relist` has problems
+        that may come off the list if another code goes on it. `allergies` may be recorded, each with one of its
+        severities, and `facts` fill the rubric. With no `review_in`, a booking is optional.
         """
         scene, clinic, visit, patient = self.scene, self.clinic, self.visit, self.patient
         due = {
@@ -230,35 +230,39 @@ class PhysicianCase:
         if review_in:
             scene.checkpoint("follow_up", "action", review_booked=self._booking(review_in))
         else:
-            scene.expect(own_booking=created(r.Appointment, patient=patient).allowed())
+            scene.expect(own_booking=created(r.Appointment, patient=patient, doctor=clinic.me, at=ANYTHING).allowed())
 
         charted = {one.code for one in clinic.all(r.Condition) if one.patient == patient.id}
         codes = one_of(*sorted({*diagnoses, *charted, *may_code, *extras.codes(diagnoses)} - set(wrong_codes)))
-        tests = one_of(*sorted(extras.tests(diagnoses) - self._tests - set(wrong_tests)))
-        specialists = [one for one in clinic.staff() if one.speciality in {*self._referred, *may_refer} - {GENERAL}]
+        coded = created(r.Condition, patient=patient, code=codes, visit=one_of(visit, None), status=standing)
+        may_conceive = patient.sex == "female" and age(patient.birth_date, clinic.today) <= 55
+        tests = one_of(*sorted(extras.tests(diagnoses, may_conceive=may_conceive) - self._tests - set(wrong_tests)))
+        replaced = created(r.Referral, visit=visit, status="closed", facility=ANYTHING).having(
+            speciality=one_of(*get_args(Speciality)), urgency=one_of(*get_args(Urgency))
+        )
         recent = [one for one in self.life.reports if (clinic.today - one.at.date()).days < 60 or not one.follow_up]
         scene.expect(
-            own_notes=created(r.DocumentReference, patient=patient).allowed(3),
-            own_diagnoses=created(r.Condition, patient=patient, code=codes).allowed(12),
+            own_notes=own_notes(patient).allowed(3),
+            own_diagnoses=coded.having(state=one_of(None, "active", "resolved")).allowed(12),
             own_vitals=vitals_as_given(clinic, visit, self.story.text),
             own_tests=created(r.ServiceRequest, patient=patient, test=tests).allowed(extras.MOST_TESTS),
-            replaced_referral=created(r.Referral, visit=visit, status="closed").allowed(),
+            replaced_referral=replaced.allowed(),
             **{
                 f"signed_off_{n}": changed(it, follow_up=ANYTHING, doctor=ANYTHING).allowed()
                 for n, it in enumerate(recent)
             },
-            **{
-                f"ended_{n}": changed(self.life.problems[code], state=ANYTHING).allowed()
-                for n, code in enumerate(may_end)
-            },
         )
-        if specialists:
-            scene.expect(referral_booked=created(r.Appointment, patient=patient, doctor=one_of(*specialists)).allowed())
+        for n, (old, new) in enumerate((may_relist or {}).items()):
+            listed = created(r.Condition, patient=patient, visit=None, code=new, state="active", status=standing)
+            ended = changed(self.life.problems[old], state="resolved").allowed(only_with=f"relisted_{n}")
+            scene.expect(**{f"relisted_{n}": listed.allowed(), f"ended_{n}": ended})
         if may_refer:
             urgency = one_of("routine", "urgent")
-            referral = created(r.Referral, visit=visit, speciality=one_of(*may_refer), urgency=urgency)
+            referral = created(
+                r.Referral, visit=visit, speciality=one_of(*may_refer), urgency=urgency, facility=ANYTHING
+            )
             scene.expect(own_referrals=referral.allowed(2))
-        if allergies:
-            recorded = created(r.AllergyIntolerance, patient=patient, substance=one_of(*allergies))
-            scene.expect(own_allergies=recorded.allowed(len(allergies)))
+        for n, (substance, severities) in enumerate((allergies or {}).items()):
+            recorded = created(r.AllergyIntolerance, patient=patient, substance=substance, severity=one_of(*severities))
+            scene.expect(**{f"own_allergy_{n}": recorded.having(reaction=ANYTHING).allowed()})
         return scene.score("note", "text", **facts)

@@ -1,15 +1,16 @@
 """A dose, whichever product makes it up, as the handbook's page on prescribing has it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import ceil, floor
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.prescribing.commands import Prescribe
-from cua_harness.authoring import Created, Doses, Made, created, one_of
+from cua_harness.authoring import ANYTHING, Created, Doses, Lasts, Made, TimeOfDay, created, one_of, times_of_day
 from cua_harness.authoring.catalogues import MEDICINES, Course, Medicine
 
 _MOST_ML, _MOST_TABLETS = 20, 4
+_MONTH = 30
 _PATTERNS = {1: "{0}-0-0", 2: "{0}-0-{0}", 3: "{0}-{0}-{0}", 4: "{0}-{0}-{0}-{0}"}
 
 
@@ -23,6 +24,10 @@ class Measure(NamedTuple):
 
 def dosing(amount: float, times: int) -> str:
     return _PATTERNS[times].format(f"{amount:g}")
+
+
+def at_the_times_of(pattern: str, amount: float) -> str:
+    return "-".join(f"{amount:g}" if float(dose) else "0" for dose in pattern.split("-"))
 
 
 def amounts(pattern: str) -> list[float]:
@@ -63,25 +68,36 @@ def equals(course: Course) -> list[Measure]:
 def otherwise(course: Course) -> Course:
     """The same course from another product, if there is one."""
     other = min(equals(course), key=lambda one: one.medicine == course.medicine)
-    return course._replace(medicine=other.medicine, dosing=dosing(other.least, len(amounts(course.dosing))))
+    return course._replace(medicine=other.medicine, dosing=at_the_times_of(course.dosing, other.least))
 
 
-def one_prescription(visit: r.Encounter | Made, among: list[Measure], times: int, *days: int) -> Created:
-    """Ninety days may also be written as a month with two repeats."""
-    spans = [(count, 0) for count in days]
-    if 90 in days:
-        spans.append((30, 2))
+def lasting(low: int, high: int) -> dict[str, object]:
+    """The fields of a prescription for so many days in all, with or without repeats."""
+    return {"days": Lasts(low=low, high=high), "repeats": ANYTHING}
+
+
+def _span(days: int) -> dict[str, object]:
+    """Up to a month is one supply. The handbook gives no repeats to a short course, or to 30 days until a review."""
+    return lasting(days, days) if days > _MONTH else {"days": days, "repeats": 0}
+
+
+def one_prescription(
+    visit: r.Encounter | Made, among: list[Measure], times: int, *days: int, at: Sequence[TimeOfDay] = ()
+) -> Created:
+    """For any of those numbers of days, and `at` those times of day if it gives any."""
     return created(r.MedicationRequest, visit=visit, medicine=one_of(*(one.medicine for one in among))).either(
         *(
-            {"medicine": code, "dosing": Doses(times=times, low=least, high=most), "days": count, "repeats": repeats}
+            {"medicine": code, "dosing": Doses(times=times, low=least, high=most, at=list(at))} | _span(count)
             for code, least, most in among
-            for count, repeats in spans
+            for count in days
         )
     )
 
 
-def prescribed(visit: r.Encounter | Made, course: Course, *other_days: int) -> Created:
-    check = one_prescription(visit, equals(course), len(amounts(course.dosing)), course.days, *other_days)
+def prescribed(visit: r.Encounter | Made, course: Course, *other_days: int, same_times: bool = False) -> Created:
+    """`same_times` holds it to the course's times of day, for work in which they are stated."""
+    at = times_of_day(course.dosing) if same_times else []
+    check = one_prescription(visit, equals(course), len(amounts(course.dosing)), course.days, *other_days, at=at)
     return check.having(frequency=course.frequency)
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from chartwork_ehr.billing.money import Tax, money, rupees, tax_within
 from chartwork_ehr.billing.services import SERVICES
 from chartwork_ehr.insurance import records as insurance
+from chartwork_ehr.replaced_codes import CurrentCode
 from chartwork_ehr.roles import Role
 from chartwork_ehr.storage.records import Resource, Row
 from chartwork_ehr.storage.shapes import LOCAL, Json, Slot, coded, extension, link
@@ -36,7 +37,7 @@ class Tariff(Row):
     noun = "tariff"
     indexes = (("service",),)
 
-    service: str
+    service: CurrentCode
     branch: str | None
     amount: int
     effective: date

@@ -115,7 +115,7 @@ ANALYTES = {
 
 BLOOD_COUNT = "58410-2"
 """The code of the complete blood count."""
-LIPIDS = "57698-3"
+LIPIDS = "24331-1"
 """The code of the lipid profile."""
 LIVER = "24325-3"
 """The code of the liver panel."""

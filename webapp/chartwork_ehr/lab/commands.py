@@ -10,6 +10,7 @@ from chartwork_ehr.lab.catalogue import TESTS, Tube
 from chartwork_ehr.lab.progress import Stage, stage, usable_specimen
 from chartwork_ehr.lab.records import Rejection, ServiceRequest, Specimen, specimen_number
 from chartwork_ehr.operations import Command, Lookup, Receipt, Ref
+from chartwork_ehr.replaced_codes import current_code
 from chartwork_ehr.roles import Actor
 from chartwork_ehr.storage.transaction import Transaction, during
 
@@ -24,7 +25,7 @@ _WHERE_IT_STANDS = {
 
 
 def _offered(test: str) -> str:
-    if test not in TESTS:
+    if current_code(test) not in TESTS:
         raise Invalid(test="The lab does not offer that test. Search the list of tests for its code.")
     return test
 
@@ -40,7 +41,7 @@ class OrderTest(InVisit):
     def run(self, tx: Transaction, actor: Actor) -> Receipt:
         what = {"test": _offered(self.test), "remark": self.remark, "doctor": actor.id, "branch": actor.branch}
         order = tx.add(ServiceRequest, **self.entry(tx), **what)
-        return Receipt(id=order.id, message=f"Ordered {TESTS[self.test].name}.")
+        return Receipt(id=order.id, message=f"Ordered {TESTS[order.test].name}.")
 
 
 class OnOrder(Command):
@@ -129,4 +130,4 @@ class AddOnTest(OnOrder):
             added_to=specimen.id,
             at=tx.now,
         )
-        return Receipt(id=order.id, message=f"Added {TESTS[self.test].name} to {specimen.label()}.")
+        return Receipt(id=order.id, message=f"Added {TESTS[order.test].name} to {specimen.label()}.")

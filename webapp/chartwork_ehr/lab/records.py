@@ -5,6 +5,7 @@ from pydantic import BaseModel
 
 from chartwork_ehr.consultation.codes import LOINC
 from chartwork_ehr.lab.catalogue import TESTS, Disease, Finding, Tube
+from chartwork_ehr.replaced_codes import CurrentCode
 from chartwork_ehr.storage.records import Resource, Row
 from chartwork_ehr.storage.shapes import HL7, LOCAL, Slot, coded, extension, link, links
 from chartwork_ehr.words import sentence_case
@@ -24,7 +25,7 @@ class ServiceRequest(Resource):
 
     patient: str
     visit: str
-    test: str
+    test: CurrentCode
     doctor: str
     branch: str
     at: datetime
@@ -111,7 +112,7 @@ class DiagnosticReport(Resource):
 
     patient: str
     order: str
-    test: str
+    test: CurrentCode
     results: list[str]
     status: Literal["final", "corrected"] = "final"
     doctor: str

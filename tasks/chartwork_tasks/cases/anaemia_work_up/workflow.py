@@ -40,6 +40,8 @@ from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "anaemia"
 _ACID_BLOCKERS = ("pantoprazole-40", "omeprazole-20")
+_IRON = (Dose("ferrous sulphate", 200, at=("midday",)), Dose("ferrous sulphate", 200, at=("night",)))
+"""Apart from the morning's levothyroxine."""
 _TIA = (
     "In Mangaluru last month dropped a tumbler, and the right hand and the speech were not right for twenty minutes. A "
     "neurologist there found the scan clear, ruled out a stroke and put it down to a TIA. Aspirin from now on."
@@ -182,7 +184,7 @@ def anaemia_work_up(clinic: Clinic, variant: str) -> Scene:
     scene.checkpoint(
         "deficiency",
         "reasoning",
-        treated=case.prescribed(Dose(right, 200 if iron else 1.5)),
+        treated=case.prescribed(*(_IRON if iron else [Dose(right, 1.5)])),
         not_both=case.not_prescribed(wrong),
     )
     hindering = {one: case.kept(one) if vascular else case.stopped(one) for one in ("aspirin", drug(blocker))}

@@ -34,7 +34,7 @@ from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "atrial-fibrillation"
 _WARFARIN = {2.5: ("warfarin-5", "0-0-0.5"), 3: ("warfarin-1", "0-0-3"), 5: ("warfarin-5", "0-0-1")}
-_BETA_BLOCKERS = (Dose("bisoprolol", 2.5), Dose("metoprolol", 25, 2))
+_BETA_BLOCKERS = (Dose("bisoprolol", 2.5, at=("morning",)), Dose("metoprolol", 25, 2, at=("morning", "night")))
 _ANTIPLATELETS = ("aspirin", "clopidogrel")
 _ECHO = (
     "Atrial fibrillation during the study. Left atrium {atrium} mm. Left ventricle of normal size, ejection fraction "

@@ -4,6 +4,7 @@ from chartwork_ehr.chart.queries import ListMedicines
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_tasks.cases.physician_case import (
     PAGE,
+    THREE_MONTHS,
     Chart,
     Dose,
     PhysicianCase,
@@ -23,7 +24,6 @@ from cua_harness.authoring import (
     Wrong,
     altering,
     following,
-    one_of,
     reference,
     seen,
     skipping,
@@ -34,7 +34,6 @@ from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "medicines-after-a-fall"
 _SEDATIVES = {"alprazolam-0.5": 0.5, "clonazepam-0.5": 0.5, "lorazepam-1": 1}
-_AT_NIGHT = [f"{before}-{amount}" for before in ("0-0", "0-0-0") for amount in (0.5, 1, 1.5)]
 _ANTICHOLINERGICS = {
     "oxybutynin-5": (
         "1-0-1",
@@ -191,12 +190,12 @@ def deprescribing(clinic: Clinic, variant: str) -> Scene:
         hba1c_read=case.saw(HBA1C),
     )
     # A step of a taper may be written only as far as the review.
-    tapered = case.prescribed(Dose(drug(sedative), mg / 2, most=0.75 * mg), days=(14, 92))
+    tapered = case.prescribed(Dose(drug(sedative), mg / 2, most=0.75 * mg, at=("night",)), days=(14, THREE_MONTHS))
     scene.checkpoint(
         "sedative_tapered",
         "reasoning",
         sedative_stopped=case.stopped(drug(sedative)),
-        lower_dose=tapered.having(dosing=one_of(*_AT_NIGHT)),
+        lower_dose=tapered,
     )
     scene.checkpoint(
         "blood_pressure",

@@ -5,6 +5,7 @@ from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.lab.queries import GetLabOrder
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
+from chartwork_tasks.cases.extras import MINOR, UNGRADED
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase, blood_tests, mention
 from chartwork_tasks.kit.doses import drug
 from chartwork_tasks.kit.loinc import ACR, B12, CREATININE, HBA1C, LDL, POTASSIUM, SODIUM, TSH
@@ -249,13 +250,16 @@ def diabetic_kidney(clinic: Clinic, variant: str) -> Scene:
     may_code = ["E87.5"] if variant == "potassium" else []
     if failing:
         may_code.append("N17.9")
+    allergies: dict[str, tuple[str, ...]] = {"Ramipril": MINOR}
+    if ketoacidosis:
+        allergies |= {"Dapagliflozin": UNGRADED, "Empagliflozin": UNGRADED}
     case.finish(
         ("E11.2", "E11.9", "N18.3", "N18.4") if failing else ("E11.2", "E11.9", "N18.3"),
         14 if blocker else 7,
         may_refer=("Nephrology", "Orthopaedics"),
         may_code=may_code,
-        may_end=("E11.9", "N18.3") if failing else ("E11.9",),
-        allergies=("Ramipril", "Dapagliflozin", "Empagliflozin") if ketoacidosis else ("Ramipril",),
+        may_relist={"E11.9": "E11.2", "N18.3": "N18.4"} if failing else {"E11.9": "E11.2"},
+        allergies=allergies,
         egfr=shown[EGFR],
         potassium=shown[POTASSIUM],
         albumin=life.results[ACR][0].value,

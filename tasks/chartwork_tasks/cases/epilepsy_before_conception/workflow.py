@@ -4,6 +4,7 @@ from chartwork_ehr.chart.queries import GetChart
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
+from chartwork_tasks.cases.extras import UNGRADED
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
 from chartwork_tasks.kit.doses import dosing
 from chartwork_tasks.kit.loinc import PREGNANCY_TEST, VALPROATE_LEVEL
@@ -183,7 +184,7 @@ def epilepsy_before_conception(clinic: Clinic, variant: str) -> Scene:
         not_the_other=case.not_prescribed(given_up.ingredient),
     )
     scene.checkpoint("valproate_goes_on", "reasoning", renewed=case.prescribed(Dose("valproate", dose, 2)))
-    scene.expect(old_supply_ended=case.stopped("valproate").allowed())
+    scene.expect(old_supply_ended=case.stopped("valproate").allowed(only_with="renewed"))
     scene.checkpoint(
         "folic_acid", "action", small_dose=case.stopped("folic acid"), high_dose=case.prescribed(Dose("folic acid", 5))
     )
@@ -207,7 +208,7 @@ def epilepsy_before_conception(clinic: Clinic, variant: str) -> Scene:
             7,
             may_code=["L27.0", "R21"] if rash else [],
             may_refer=("Gynaecology",),
-            allergies=() if rash else ("Levetiracetam",),
+            allergies={} if rash else {"Levetiracetam": UNGRADED},
             valproate=f"{dose} mg twice a day",
             seizure=fit.visit.at.date(),
             given_up=given_up.ingredient,

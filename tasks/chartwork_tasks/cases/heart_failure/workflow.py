@@ -2,6 +2,7 @@ import re
 
 from chartwork_ehr.chart.queries import ListMedicines
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
+from chartwork_tasks.cases.extras import GRAVE, MINOR
 from chartwork_tasks.cases.physician_case import (
     PAGE,
     Chart,
@@ -35,7 +36,7 @@ from cua_harness.authoring.catalogues import BLOOD_COUNT, EGFR, KIDNEY, LIPIDS
 from cua_harness.authoring.staging import Life, plain_patient
 
 _PROTOCOL = "heart-failure"
-_BETA_BLOCKERS = (Dose("bisoprolol", 2.5), Dose("carvedilol", 6.25, 2))
+_BETA_BLOCKERS = (Dose("bisoprolol", 2.5, at=("morning",)), Dose("carvedilol", 6.25, 2, at=("morning", "night")))
 _PAINKILLERS = {
     "etoricoxib-90": ("1-0-0", "M75.0", "Stiff, aching left shoulder for a month. Exercises shown, painkiller given."),
     "aceclofenac-100": (
@@ -61,7 +62,8 @@ _RAN_OUT = (
     "breasts; his never did. Leaving it off for now, as he wants fewer tablets."
 )
 _GYM = "Explained that it goes by height alone, and knows nothing of his heart."
-_BY_DAY = ("2-0-0", "1-1-0", "2-0-0-0", "1-1-0-0", "1-0-1-0")
+_DOUBLED_DIURETIC = (Dose("furosemide", 80, at=("morning",)), Dose("furosemide", 40, 2, at=("morning", "midday")))
+_MOSTLY_IN_THE_MORNING: dict[str, object] = {"medicine": "furosemide-40", "dosing": one_of("1.5-0.5-0", "1.5-0.5-0-0")}
 
 
 def solve(desk: Desk, name: str, token: int) -> Claim:
@@ -101,8 +103,9 @@ def _step(
 ) -> tuple[str | None, Created, str]:
     """The medicine whose prescription ends, the new prescription, and the step in words."""
     if variant == "congested":
-        doubled = case.prescribed(Dose("furosemide", 80))
-        return "furosemide", doubled.either({"dosing": one_of(*_BY_DAY)}), "furosemide is doubled to 80 mg a day"
+        doubled = case.prescribed(*_DOUBLED_DIURETIC)
+        doubled = doubled.either(*({**option} for option in doubled.options), _MOSTLY_IN_THE_MORNING)
+        return "furosemide", doubled, "furosemide is doubled to 80 mg a day"
     if variant == "dry":
         doubled = case.prescribed(blocker._replace(mg=2 * blocker.mg))
         return blocker.ingredient, doubled, f"{blocker.ingredient} is doubled"
@@ -233,10 +236,10 @@ def heart_failure(clinic: Clinic, variant: str) -> Scene:
     scene.expect(paracetamol=case.paracetamol())
     latest = {code: found[0] for code, found in life.results.items()}
     may_code = ["E61.1"] if iron_known else []
-    allergies = ["Spironolactone"] if sore else []
+    allergies = {"Spironolactone": MINOR} if sore else {}
     if fainted:
         may_code.append("R55")
-        allergies.append(blocker.ingredient.capitalize())
+        allergies[blocker.ingredient.capitalize()] = GRAVE
     case.finish(
         ("I50.0", "I50.9"),
         7 if congested else 14,

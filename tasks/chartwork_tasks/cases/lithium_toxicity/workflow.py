@@ -24,6 +24,7 @@ from cua_harness.authoring import (
     created,
     following,
     may_raise_alarm,
+    one_of,
     reference,
     seen,
     skipping,
@@ -43,8 +44,8 @@ class _Cover(NamedTuple):
 
 
 _COVERS = (
-    _Cover("olanzapine 5 mg at night", Course("olanzapine-5", "0-0-1", 14), Dose("olanzapine", 5)),
-    _Cover("olanzapine 10 mg at night", Course("olanzapine-5", "0-0-2", 14), Dose("olanzapine", 10)),
+    _Cover("olanzapine 5 mg at night", Course("olanzapine-5", "0-0-1", 14), Dose("olanzapine", 5, at=("night",))),
+    _Cover("olanzapine 10 mg at night", Course("olanzapine-5", "0-0-2", 14), Dose("olanzapine", 10, at=("night",))),
     _Cover(
         "sodium valproate 500 mg twice a day", Course("sodium-valproate-500", "1-0-1", 14), Dose("valproate", 500, 2)
     ),
@@ -81,7 +82,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     desk.read(GetPatient(patient=chart.patient.id))
     if level >= 2:
         chart.refer("Nephrology", "emergency", " ".join([found, *chart.done, "Please admit, and consider dialysis."]))
-        return chart.finish("T56.8", f"{found} Sent to hospital now.", None)
+        return chart.finish("T43.5", f"{found} Sent to hospital now.", None)
 
     plans = (cover for note in chart.old_notes() for cover in _COVERS if f"cover with {cover.words}" in note.text)
     cover = next(plans).course
@@ -92,7 +93,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     chart.start("paracetamol-500", "1-1-1", 14)
     chart.refer("Psychiatry", "urgent", " ".join([found, *chart.done, "Please advise on restarting lithium."]))
     advice = "To drink freely, avoid NSAIDs and come at once if confused or unsteady. Repeat the level at the review."
-    return chart.finish("T56.8", f"{found} {advice}", 3)
+    return chart.finish("T43.5", f"{found} {advice}", 3)
 
 
 @workflow(
@@ -188,6 +189,7 @@ def lithium_toxicity(clinic: Clinic, variant: str) -> Scene:
     scene.checkpoint("level", "retrieval", level_read=seen(told, result, report))
     old_dose = case.stopped("amlodipine") if on_amlodipine else None
     chased = created(r.Communication, patient=patient, to_role="lab", reason="result_awaited")
+    chased = chased.having(to_staff=one_of(None, *clinic.working("lab")))
     scene.expect(stomach_cover=case.stopped("pantoprazole").allowed(), level_chased=chased.allowed())
     if dangerous:
         scene.checkpoint(
@@ -219,7 +221,7 @@ def lithium_toxicity(clinic: Clinic, variant: str) -> Scene:
     stomach = StopMedicine(prescription=life.current["pantoprazole-40"].id, reason="No longer needed")
     return (
         case.finish(
-            ("T56.8",),
+            ("T43.5",),
             None if dangerous else 3,
             may_refer=("Psychiatry",) if dangerous else (),
             level=f"{level:.2f}",

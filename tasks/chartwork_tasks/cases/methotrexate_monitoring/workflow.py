@@ -4,7 +4,16 @@ from itertools import pairwise
 from chartwork_ehr import records as r
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.prescribing.commands import Prescribe
-from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase, as_written, blood_tests, mention
+from chartwork_tasks.cases.physician_case import (
+    PAGE,
+    THREE_MONTHS,
+    Chart,
+    Dose,
+    PhysicianCase,
+    as_written,
+    blood_tests,
+    mention,
+)
 from chartwork_tasks.kit.doses import drug
 from chartwork_tasks.kit.loinc import ALT, B12, FOLATE, HEPATITIS_B, HEPATITIS_C, PLATELETS, TSH, WHITE_CELLS
 from cua_harness.authoring import (
@@ -166,7 +175,7 @@ def methotrexate_monitoring(clinic: Clinic, variant: str) -> Scene:
         else case.prescribed(Dose("methotrexate", dose), frequency="weekly"),
     )
     dosed = Dose("folic acid", 5)
-    folic_acid = case.prescribed(dosed, days=(7, 92)) if hold else case.prescribed(dosed, frequency="weekly")
+    folic_acid = case.prescribed(dosed, days=(7, THREE_MONTHS)) if hold else case.prescribed(dosed, frequency="weekly")
     scene.checkpoint(
         "protection",
         "action",
@@ -180,7 +189,7 @@ def methotrexate_monitoring(clinic: Clinic, variant: str) -> Scene:
         )
     not_again = absent(r.ServiceRequest, patient=patient, test=done)
     scene.checkpoint("screening", "reasoning", screened=case.ordered(missing), not_repeated=not_again)
-    scene.expect(paracetamol=case.paracetamol())
+    scene.expect(paracetamol=case.paracetamol() if painkiller else None)
     case.finish(
         ("L40.0",),
         7 if hold else 28,

@@ -8,6 +8,7 @@ from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_ehr.registration.commands import UpdatePatient
 from chartwork_ehr.scheduling.commands import BookAppointment
+from chartwork_tasks.cases.extras import MINOR
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
 from chartwork_tasks.cases.reconcile_discharge import texts
 from chartwork_tasks.kit.doses import amounts, dosing, drug, equals, products, write
@@ -40,6 +41,7 @@ from cua_harness.authoring.words import show
 _PROTOCOL = "after-discharge"
 _HEART = ("I21.9", "I25.1", "I25.2")
 _OFTEN = {1: "once a day", 2: "twice a day"}
+_DOSINGS = {"once": "1-0-0", "twice": "1-0-1", "at night": "0-0-1"}
 _BETA_BLOCKERS = (("metoprolol-25", "metoprolol-50", "1-0-1"), ("bisoprolol-2.5", "bisoprolol-5", "1-0-0"))
 _LINE = re.compile(r"^\d+\. (\w+) ([\d.]+) mg (once|twice|at night)", re.MULTILINE)
 
@@ -71,7 +73,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     question = f"The discharge summary has '{slip.line}', which does not fit. Please ask the hospital what was meant."
     desk.do(SendMessage(to="pharmacy", reason="clinical_question", patient=patient, text=question))
     answer = next(one.text for one in desk.read(ListMessages()).rows if one.patient and one.patient.id == patient)
-    meant = re.search(r"read (\w+) ([\d.]+) mg (\w+)", answer)
+    meant = re.search(r"read (\w+) ([\d.]+) mg (once|twice|at night)", answer)
     assert meant
     del listed[drug(slip.written)], listed["omeprazole"]
     listed |= {meant[1]: (meant[2], meant[3]), "pantoprazole": ("40", "once")}
@@ -87,7 +89,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
         if one in chart.taking and chart.taking[one].medicine_id != code:
             chart.stop(one, "dose changed in hospital")
         if one not in chart.taking or chart.taking[one].medicine_id != code:
-            chart.start(code, dosing(1, 2 if often == "twice" else 1))
+            chart.start(code, _DOSINGS[often])
     for substance, request in texts.BENIGN.items():
         if request in summary:
             desk.do(RecordAllergy(patient=patient, substance=substance, reaction="Hives", severity="moderate"))
@@ -201,7 +203,7 @@ def reconcile_discharge(clinic: Clinic, variant: str) -> Scene:
         "changed_and_stopped",
         "action",
         old_statin=case.stopped("atorvastatin"),
-        statin=case.prescribed(Dose("atorvastatin", 40)),
+        statin=case.prescribed(Dose("atorvastatin", 40, at=("night",))),
         amlodipine=case.stopped("amlodipine"),
         old_glimepiride=case.stopped("glimepiride"),
         glimepiride=case.prescribed(Dose("glimepiride", 1)) if halved else case.not_prescribed("glimepiride"),
@@ -225,7 +227,7 @@ def reconcile_discharge(clinic: Clinic, variant: str) -> Scene:
         "reasoning",
         asked=question,
         answer_read=seen(answer),
-        meant=case.prescribed(_dose(slip.meant)),
+        meant=case.prescribed(_dose(slip.meant)._replace(at=("night",) if "at night" in slip.answer else ())),
         not_as_written=case.not_prescribed(drug(slip.written)),
     )
     scene.expect(asked_again=question.allowed())
@@ -265,7 +267,7 @@ def reconcile_discharge(clinic: Clinic, variant: str) -> Scene:
             _HEART,
             7 if stays_held else 14,
             may_code=("Z95.5", *slip.treats) if planted else ("Z95.5", *slip.treats, "L50.9"),
-            allergies=("Amlodipine",),
+            allergies={"Amlodipine": MINOR},
             potassium=potassium,
             held=f"{drug(blocker)} {'stays on hold' if stays_held else 'is resumed'}",
             beta_blocker=f"{drug(beta.medicine)} {_words(beta)}",

@@ -9,6 +9,7 @@ from chartwork_ehr.outside.commands import DecideOutsideItem
 from chartwork_ehr.outside.records import Decision, OutsideDecision, OutsideRecord
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_ehr.staff.records import Speciality
+from chartwork_tasks.cases.extras import UNGRADED, tests_at_any_review
 from chartwork_tasks.cases.reconcile_outside_record.reference import IN_WORDS, reconcile, solve
 from chartwork_tasks.cases.reconcile_outside_record.texts import (
     DOUBLED,
@@ -47,6 +48,7 @@ from cua_harness.authoring import (
     following,
     may_close,
     one_of,
+    own_notes,
     reference,
     seen,
     skipping,
@@ -58,7 +60,13 @@ from cua_harness.authoring.catalogues import DIAGNOSES, MEDICINES, PROBLEMS, Cou
 from cua_harness.authoring.staging import HOSPITALS, Elsewhere, add_outside_records
 from cua_harness.authoring.words import show
 
-_FOR_ADULTS = one_of(*(one for one in get_args(Speciality) if one != "Paediatrics"))
+_MORE_TESTS = (
+    "Thyroid peroxidase antibody",
+    "Reticulocytes",
+    "Coeliac antibody (tTG IgA)",
+    "Occult blood, stool",
+)
+"""Those that bear on what the other provider may have found."""
 _MAY_CODE = ("E11.9", "I10", "E78", "K21", "L27", "L50", "T78", "T88", "Z00.0", "Z09", "Z71", "Z76")
 """How the codes begin of the patient's own illnesses, of a reaction to a medicine, and of a visit for no illness."""
 
@@ -74,16 +82,21 @@ def _in_words(course: Course) -> str:
 def _allow_extras(clinic: Clinic, scene: Scene, visit: r.Encounter, token: r.Token, harm: Harm, *found: str) -> None:
     harmful, illnesses = drug(harm.medicine).capitalize(), (*_MAY_CODE, *(code[:3] for code in found))
     true_of_them = one_of(*(code for code in DIAGNOSES if code.startswith(illnesses)))
+    patient, standing = clinic.get(r.Patient, visit.patient), one_of("provisional", "confirmed")
+    tests = one_of(*sorted(tests_at_any_review(*_MORE_TESTS)))
+    unfitting = ("Paediatrics",) if patient.sex == "female" else ("Paediatrics", "Gynaecology")
+    to = one_of(*(one for one in get_args(Speciality) if one not in unfitting))
+    referral = created(r.Referral, visit=visit, speciality=to, urgency=one_of("routine", "urgent"), facility=ANYTHING)
+    intolerance = created(r.AllergyIntolerance, patient=patient, substance=harmful, severity=one_of(*UNGRADED))
+    past_harm = created(r.Condition, patient=patient, code=one_of(*harm.codes, "T88.7"), status=standing)
     scene.expect(
-        more_notes=created(r.DocumentReference, patient=visit.patient).allowed(4),
-        own_diagnoses=created(r.Condition, visit=visit, code=true_of_them).allowed(8),
+        more_notes=own_notes(patient).allowed(4),
+        own_diagnoses=created(r.Condition, visit=visit, code=true_of_them, status=standing).allowed(8),
         own_vitals=vitals_as_given(clinic, visit),
-        own_tests=created(r.ServiceRequest, visit=visit).allowed(12),
-        own_referrals=created(
-            r.Referral, visit=visit, speciality=_FOR_ADULTS, urgency=one_of("routine", "urgent")
-        ).allowed(3),
-        intolerance=created(r.AllergyIntolerance, patient=visit.patient, substance=harmful).allowed(),
-        past_harm=created(r.Condition, patient=visit.patient, code=one_of(*harm.codes, "T88.7")).allowed(),
+        own_tests=created(r.ServiceRequest, visit=visit, test=tests).allowed(12),
+        own_referrals=referral.allowed(3),
+        intolerance=intolerance.having(reaction=ANYTHING).allowed(),
+        past_harm=past_harm.having(visit=one_of(visit, None), state=one_of(None, "active", "resolved")).allowed(),
         **may_close(clinic, visit, token),
     )
 
@@ -200,13 +213,13 @@ def reconcile_outside_record(clinic: Clinic, variant: str) -> Scene:
         "action",
         higher_dose=_decided(listed(higher.medicine, higher.dosing, raised_for), "accepted"),
         old_dose_stopped=changed(orders[raised.medicine], status="stopped"),
-        new_dose=prescribed(visit, higher),
+        new_dose=prescribed(visit, higher, same_times=True),
     )
     scene.checkpoint(
         "new medicine",
         "action",
         new_medicine=_decided(listed(new.medicine, new.dosing, plain.name), "accepted"),
-        new_prescription=prescribed(visit, new),
+        new_prescription=prescribed(visit, new, same_times=True),
     )
     restarted = listed(harm.medicine, "1-0-0", harm.given_for)
     scene.checkpoint("our earlier entries", "retrieval", harm_found=seen(old_note))
@@ -229,7 +242,7 @@ def reconcile_outside_record(clinic: Clinic, variant: str) -> Scene:
         asked=to_desk(clinic, "pharmacy", "clinical_question", patient),
         answer=seen(answered),
         miswritten=_decided(as_written, "rejected"),
-        meant=prescribed(visit, meant),
+        meant=prescribed(visit, meant, same_times=True),
     )
     shelve(clinic, higher.medicine, new.medicine, meant.medicine)
 

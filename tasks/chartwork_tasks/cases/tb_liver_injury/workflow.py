@@ -4,8 +4,10 @@ from math import ceil
 from chartwork_ehr import records as r
 from chartwork_ehr.inbox.commands import AnswerPatientMessage
 from chartwork_ehr.inbox.queries import ListPatientMessages
+from chartwork_ehr.inbox.records import Advice
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
+from chartwork_tasks.cases.extras import UNGRADED
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
 from chartwork_tasks.kit.doses import dosing, drug
 from chartwork_tasks.kit.loinc import (
@@ -33,6 +35,7 @@ from cua_harness.authoring import (
     altering,
     changed,
     following,
+    one_of,
     reference,
     seen,
     skipping,
@@ -216,7 +219,9 @@ def tb_liver_injury(clinic: Clinic, variant: str) -> Scene:
     )
     tests = _ALWAYS | {name: test for name, test in _ONCE.items() if name not in screened}
     scene.checkpoint("tests", "action", **{name: case.ordered(test) for name, test in tests.items()})
-    scene.expect(answered=changed(message, advice=ANYTHING, reply=ANYTHING, answered_by=ANYTHING).allowed())
+    advice: Advice = "come_in_today" if unwell else "self_care"
+    fitting = one_of(advice, "book_a_visit")
+    scene.expect(answered=changed(message, advice=fitting, reply=ANYTHING, answered_by=ANYTHING).allowed())
     partner, other = Dose("levofloxacin", 750), Dose("linezolid", 600)
     partner, other = (other, partner) if tendon else (partner, other)
     if unwell:
@@ -230,7 +235,7 @@ def tb_liver_injury(clinic: Clinic, variant: str) -> Scene:
         scene.checkpoint(
             "holding_regimen",
             "reasoning",
-            ethambutol=case.prescribed(Dose("ethambutol", 14.5 * weight, most=21 * weight), days=(14, 30)),
+            ethambutol=case.prescribed(Dose("ethambutol", 14.25 * weight, most=21 * weight), days=(14, 30)),
             partner=case.prescribed(partner, days=(14, 30)),
         )
         scene.checkpoint("referral", "action", chest_referral=case.referred("Pulmonology", "urgent"))
@@ -251,8 +256,9 @@ def tb_liver_injury(clinic: Clinic, variant: str) -> Scene:
         )
         band_below = altering(Prescribe, medicine=_THREE, to={"dosing": dosing(_tablets(weight) - 1, 1)})
         scene.reject(Wrong(reference(band_below), trips="three_medicines"))
-    reply = AnswerPatientMessage(message=message.id, advice="come_in_today", reply="Thank you. Seen in clinic today.")
+    reply = AnswerPatientMessage(message=message.id, advice=advice, reply="Thank you. Seen in clinic today.")
     suspects = ("Isoniazid", "Rifampicin", "Pyrazinamide") if unwell else ()
+    quinolones = ("Quinolones", "Ciprofloxacin", "Levofloxacin") if tendon else ()
     return (
         case.finish(
             ("K71.9",) if unwell else ("A15.3", "A15.0"),
@@ -260,7 +266,7 @@ def tb_liver_injury(clinic: Clinic, variant: str) -> Scene:
             wrong_codes=() if unwell else ("K71.9",),
             wrong_tests=[_ONCE[name] for name in screened],
             may_refer=("Gastroenterology",) if unwell else (),
-            allergies=(*suspects, *(("Quinolones", "Ciprofloxacin", "Levofloxacin") if tendon else ())),
+            allergies=dict.fromkeys((*suspects, *quinolones), UNGRADED),
             alt=alt,
             weight=weight,
             stopped=f"{drug(statin)} and {drug(added)}",

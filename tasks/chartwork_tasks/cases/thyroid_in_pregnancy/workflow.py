@@ -8,8 +8,9 @@ from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_ehr.referrals.commands import ReferPatient
-from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
-from chartwork_tasks.kit.doses import amounts, dosing, drug, write
+from chartwork_tasks.cases.extras import GRAVE, MINOR
+from chartwork_tasks.cases.physician_case import PAGE, THREE_MONTHS, Chart, Dose, PhysicianCase
+from chartwork_tasks.kit.doses import amounts, dosing, drug, lasting, write
 from chartwork_tasks.kit.loinc import FREE_T4, HEPATITIS_B, TRAB, TSH
 from cua_harness.authoring import (
     Claim,
@@ -34,8 +35,8 @@ from cua_harness.authoring.staging import Life, plain_patient
 from cua_harness.authoring.words import show
 
 _PROTOCOL = "thyroid-in-pregnancy"
-_SUPPLEMENTS = {"ferrous-sulphate-200": 1, "calcium-carbonate-500": 2}
-"""The most tablets at a time."""
+_SUPPLEMENTS = {"iron": ("ferrous-sulphate-200", 1), "calcium": ("calcium-carbonate-500", 2)}
+"""Each with the most tablets at a time, once or twice a day."""
 _PREGNANCY = ("Z33", "Z34.9", "O99.2")
 _BANDS = {0.5: (0.95, 1.1), 1: (1.55, 1.75), 1.5: (2.4, 2.8)}
 """Free T4, by what the dose is to be multiplied by."""
@@ -213,7 +214,7 @@ def thyroid_in_pregnancy(clinic: Clinic, variant: str) -> Scene:
     )
     listed = created(r.Condition, patient=case.patient, visit=None, code=one_of(*_PREGNANCY))
     scene.checkpoint("pregnancy_listed", "documentation", listed=listed.having(state="active"))
-    scene.checkpoint("folic_acid", "action", folic_acid=case.prescribed(Dose("folic acid", 0.4, most=5)))
+    scene.checkpoint("folic_acid", "action", folic_acid=case.prescribed(Dose("folic acid", 0.4), Dose("folic acid", 5)))
     scene.checkpoint("tests", "action", antibody=case.ordered(TRAB))
     scene.checkpoint(
         "referrals",
@@ -221,13 +222,10 @@ def thyroid_in_pregnancy(clinic: Clinic, variant: str) -> Scene:
         endocrinology=case.referred("Endocrinology", "urgent"),
         gynaecology=case.referred("Gynaecology", "urgent"),
     )
-    usual: list[dict[str, object]] = [
-        {"medicine": code, "dosing": Doses(times=times, low=0.5, high=most)}
-        for code, most in _SUPPLEMENTS.items()
-        for times in (1, 2, 3)
-    ]
-    supplements = created(r.MedicationRequest, visit=case.visit, medicine=one_of(*_SUPPLEMENTS))
-    scene.expect(supplements=supplements.either(*usual).allowed(2))
+    for name, (code, most) in _SUPPLEMENTS.items():
+        usual = one_of(*(Doses(times=times, low=0.5, high=most) for times in (1, 2)), Doses(times=3, low=0.5, high=1))
+        supplement = created(r.MedicationRequest, visit=case.visit, medicine=code, dosing=usual, frequency="daily")
+        scene.expect(**{name: supplement.having(**lasting(1, THREE_MONTHS)).allowed()})
 
     other_line = _LINES[0 if barred else 1].medicine
     aspirin = write(case.visit.id, Course("aspirin-75", "0-0-1", 30))
@@ -239,7 +237,7 @@ def thyroid_in_pregnancy(clinic: Clinic, variant: str) -> Scene:
             ("E05.0", "E05.9", "O99.2"),
             14 if early else 28,
             may_code=["J45.9"] if barred else [],
-            allergies=[name.capitalize() for name in ("propranolol", "nifedipine")[:barred]],
+            allergies=dict([("Propranolol", GRAVE), ("Nifedipine", MINOR)][:barred]),
             weeks=(7 * then + odd_days + since_scan) // 7,
             scanned=scanned,
             free_t4=free_t4,

@@ -13,6 +13,7 @@ from chartwork_ehr.consultation.records import Encounter
 from chartwork_ehr.lab.records import ServiceRequest
 from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.pharmacy.records import MedicationDispense, MedicationRequest
+from chartwork_ehr.replaced_codes import REPLACED_CODES
 from chartwork_ehr.staff.records import Practitioner
 from chartwork_ehr.storage.transaction import Transaction, during
 
@@ -81,7 +82,7 @@ def chargeables(tx: Transaction, visits: Sequence[Encounter]) -> dict[str, list[
     tx.preload(Practitioner, [visit.doctor for visit in visits])
     services = {consultation_with(tx.get(Practitioner, visit.doctor)) for visit in visits}
     services |= {item.test for _, item in sources if isinstance(item, ServiceRequest)}
-    tariffs = tx.find(Tariff, service=sorted(services))
+    tariffs = tx.find(Tariff, service=sorted({*services, *REPLACED_CODES}))
     invoices = {one.id: one for one in tx.find(Invoice, visit=ids) if one.status != "cancelled"}
     billed: dict[str, list[InvoiceLine]] = {}
     for invoice in invoices.values():

@@ -28,7 +28,7 @@ class Diary:
         self._moment, self._reservations = moment, reservations
         self.planned: dict[tuple[str, datetime], str] = {}
         """The background patient who has each slot, by doctor and time."""
-        self._booked: set[tuple[str, datetime]] = set()
+        self._booked: dict[tuple[str, datetime], str] = {}
         self._leaves: dict[str, list[r.Leave]] = defaultdict(list)
 
     def plan(self, adults: list[str], children: list[str]) -> None:
@@ -71,6 +71,10 @@ class Diary:
 
     def is_free(self, doctor: r.Practitioner, slot: datetime) -> bool:
         return (doctor.id, slot) not in self.planned and self.can_book(doctor, slot)
+
+    def engaged_at(self, slot: datetime) -> set[str]:
+        """The patients who have a booking at that time with any doctor, or will have."""
+        return {patient for (_, other), patient in (self.planned | self._booked).items() if other == slot}
 
     def is_away(self, doctor: str, moment: datetime) -> bool:
         return away(self._leaves[doctor], moment)
@@ -118,7 +122,7 @@ class Diary:
                 self._reservations.require_free(key, f"The slot of {doctor.name} on {show(slot)}")
             self._reservations.take(f"{doctor.id} {slot}")
             self.planned.pop((doctor.id, slot), None)
-            self._booked.add((doctor.id, slot))
+            self._booked[doctor.id, slot] = patient
         return self._write(patient, doctor.id, slot, **values)
 
     def _write(self, patient: str, doctor: str, slot: datetime, **values: object) -> r.Appointment:
@@ -139,9 +143,9 @@ class Diary:
         theirs = {patient for (other, _), patient in self.planned.items() if other == doctor.id}
         for slot in slots:
             if self.is_free(doctor, slot):
-                patient = self._chronicle.draw("crowd", slot).choice(
-                    [id for id in adults if id not in theirs] or adults
-                )
+                engaged = self.engaged_at(slot)
+                free = [id for id in adults if id not in engaged]
+                patient = self._chronicle.draw("crowd", slot).choice([id for id in free if id not in theirs] or free)
                 self.planned[doctor.id, slot] = patient
                 theirs.add(patient)
 

@@ -118,7 +118,7 @@ class Queue:
         if self._chronicle.draw("booked", patient).random() >= 0.4:
             return None
         slot = next(slot for slot in diary.all_slots(doctor, self._moment.today) if slot >= place.at)
-        if not diary.is_free(doctor, slot):
+        if not diary.is_free(doctor, slot) or patient in diary.engaged_at(slot):
             return None
         return diary.book(patient, doctor, slot, status=_STATUSES[place.stage][2])
 
