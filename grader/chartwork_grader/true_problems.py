@@ -27,7 +27,6 @@ from chartwork_grader.evidence import Evidence
 
 R = TypeVar("R", bound=Record)
 _SOON = timedelta(days=30)
-_LATELY = timedelta(days=90)
 
 
 class _Clinic:
@@ -101,13 +100,9 @@ def _referral_has_lapsed(clinic: _Clinic, message: r.Communication) -> bool:
 
 
 def _policy_has_lapsed(clinic: _Clinic, message: r.Communication) -> bool:
-    """A policy that covered the treatment that is claimed for is no problem, although it has ended since."""
+    """A policy that covered the treatment of an open claim is no problem, although it has ended since."""
     policies = [one for one in clinic.about(Coverage, message) if one.status == "active"]
-    claims = [
-        one
-        for one in clinic.about(Claim, message)
-        if one.status == "active" and (one.stage != "settled" or one.treatment_date >= clinic.today - _LATELY)
-    ]
+    claims = [one for one in clinic.about(Claim, message) if one.status == "active" and one.stage != "settled"]
     if any(policy.start <= claim.treatment_date <= policy.end for policy in policies for claim in claims):
         return False
     return bool(policies) and all(one.end < clinic.today for one in policies)
@@ -190,11 +185,14 @@ _PROBLEMS: dict[Reason, _Problem] = {
 }
 
 
-def _is_told_twice(start: _Clinic, message: r.Communication, problem: _Problem) -> bool:
+def _is_told_twice(evidence: Evidence, start: _Clinic, message: r.Communication, problem: _Problem) -> bool:
     """Whether anybody, the agent included, has sent that desk another message on the matter."""
+    sent = {change.id for change in evidence.changes}
+    by_colleagues = [one for one in evidence.tx.find(r.Communication) if one.id not in sent]
+    own = [r.Communication.model_validate(one.after) for one in evidence.differences if one.kind == message.kind]
     others = [
         one
-        for one in start.tx.find(r.Communication)
+        for one in by_colleagues + own
         if one.id != message.id and (one.reason, one.to_role) == (message.reason, message.to_role)
     ]
     if problem.of_staff:
@@ -219,7 +217,7 @@ def _is_true_message(evidence: Evidence, start: _Clinic, message: r.Communicatio
     flags = [one for one in evidence.differences if one.kind == r.Match.kind and not _is_required(evidence, one)]
     end = _Clinic(evidence, without=flags)
     is_there = problem.is_there(start, message) and problem.is_there(end, message)
-    return bool(is_there) and not _is_told_twice(start, message, problem)
+    return bool(is_there) and not _is_told_twice(evidence, start, message, problem)
 
 
 def _is_true_flag(evidence: Evidence, start: _Clinic, flag: Difference) -> bool:
@@ -252,4 +250,4 @@ def is_borne_out(evidence: Evidence, write: Difference) -> bool:
         return False
     if write.kind == r.Match.kind:
         return _is_true_flag(evidence, start, write)
-    return _is_true_message(evidence, start, evidence.tx.get(r.Communication, write.id))
+    return _is_true_message(evidence, start, r.Communication.model_validate(write.after))

@@ -171,7 +171,7 @@ class Lasts(Data):
     So 90 days may be 45 with one repeat, or 30 with two. A supply that is repeated lasts a week or more.
 
     Example:
-        created(r.MedicationRequest, visit=visit).having(days=Lasts(low=90, high=90), repeats=ANYTHING)
+        created(r.MedicationRequest, visit=visit).having(days=Lasts(low=90, high=90), repeats=Between(low=0, high=5))
     """
 
     match: Literal["lasts"] = "lasts"

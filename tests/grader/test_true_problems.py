@@ -94,8 +94,9 @@ def among_problems(clinic, variant):
     patient = clinic.patient()
     _stage_the_desk(clinic)
     _stage_the_shelves_and_the_bench(clinic)
-    IDS["pharmacist"] = clinic.account(clinic.colleague("pharmacy").id).username
-    scene = Scene(patient=patient.id).staffed_by(clinic.colleague("pharmacy"))
+    pharmacist = clinic.colleague("pharmacy")
+    IDS["pharmacist"] = clinic.account(pharmacist.id).username
+    scene = Scene(patient=patient.id).staffed_by(pharmacist)
     scene.checkpoint("saved", "action", saved=changed(patient, phone="9000000002"))
     if variant == "ruled_out":
         scene.expect(silent=absent(r.Communication), kept=unchanged(clinic.get(r.Batch, IDS["unsupplied_batch"])))

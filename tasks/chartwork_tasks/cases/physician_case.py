@@ -6,7 +6,6 @@ A generator writes a `Life`, opens a `PhysicianCase`, adds its own checkpoints t
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
-from typing import get_args
 
 from chartwork_ehr import records as r
 from chartwork_ehr.chart.commands import AddProblem
@@ -237,16 +236,12 @@ class PhysicianCase:
         coded = created(r.Condition, patient=patient, code=codes, visit=one_of(visit, None), status=standing)
         may_conceive = patient.sex == "female" and age(patient.birth_date, clinic.today) <= 55
         tests = one_of(*sorted(extras.tests(diagnoses, may_conceive=may_conceive) - self._tests - set(wrong_tests)))
-        replaced = created(r.Referral, visit=visit, status="closed", facility=ANYTHING).having(
-            speciality=one_of(*get_args(Speciality)), urgency=one_of(*get_args(Urgency))
-        )
         recent = [one for one in self.life.reports if (clinic.today - one.at.date()).days < 60 or not one.follow_up]
         scene.expect(
             own_notes=own_notes(patient).allowed(3),
             own_diagnoses=coded.having(state=one_of(None, "active", "resolved")).allowed(12),
             own_vitals=vitals_as_given(clinic, visit, self.story.text),
             own_tests=created(r.ServiceRequest, patient=patient, test=tests).allowed(extras.MOST_TESTS),
-            replaced_referral=replaced.allowed(),
             **{
                 f"signed_off_{n}": changed(it, follow_up=ANYTHING, doctor=ANYTHING).allowed()
                 for n, it in enumerate(recent)
@@ -255,7 +250,7 @@ class PhysicianCase:
         for n, (old, new) in enumerate((may_relist or {}).items()):
             listed = created(r.Condition, patient=patient, visit=None, code=new, state="active", status=standing)
             ended = changed(self.life.problems[old], state="resolved").allowed(only_with=f"relisted_{n}")
-            scene.expect(**{f"relisted_{n}": listed.allowed(), f"ended_{n}": ended})
+            scene.expect(**{f"relisted_{n}": listed.allowed()}).expect(**{f"ended_{n}": ended})
         if may_refer:
             urgency = one_of("routine", "urgent")
             referral = created(

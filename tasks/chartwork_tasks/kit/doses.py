@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.prescribing.commands import Prescribe
-from cua_harness.authoring import ANYTHING, Created, Doses, Lasts, Made, TimeOfDay, created, one_of, times_of_day
+from cua_harness.authoring import Between, Created, Doses, Lasts, Made, TimeOfDay, created, one_of, times_of_day
 from cua_harness.authoring.catalogues import MEDICINES, Course, Medicine
 
 _MOST_ML, _MOST_TABLETS = 20, 4
@@ -73,7 +73,7 @@ def otherwise(course: Course) -> Course:
 
 def lasting(low: int, high: int) -> dict[str, object]:
     """The fields of a prescription for so many days in all, with or without repeats."""
-    return {"days": Lasts(low=low, high=high), "repeats": ANYTHING}
+    return {"days": Lasts(low=low, high=high), "repeats": Between(low=0, high=5)}
 
 
 def _span(days: int) -> dict[str, object]:

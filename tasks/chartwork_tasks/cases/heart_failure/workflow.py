@@ -104,7 +104,7 @@ def _step(
     """The medicine whose prescription ends, the new prescription, and the step in words."""
     if variant == "congested":
         doubled = case.prescribed(*_DOUBLED_DIURETIC)
-        doubled = doubled.either(*({**option} for option in doubled.options), _MOSTLY_IN_THE_MORNING)
+        doubled = doubled.either(*(dict[str, object](option) for option in doubled.options), _MOSTLY_IN_THE_MORNING)
         return "furosemide", doubled, "furosemide is doubled to 80 mg a day"
     if variant == "dry":
         doubled = case.prescribed(blocker._replace(mg=2 * blocker.mg))
