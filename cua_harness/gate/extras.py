@@ -12,7 +12,7 @@ from chartwork_ehr.storage.shapes import Json
 from chartwork_ehr.storage.transaction import Transaction
 from chartwork_grader.checks import Changed, Created, names_in
 from chartwork_grader.grading import Verdict
-from chartwork_grader.values import Between, Doses, Expected, Is, OneOf
+from chartwork_grader.values import Between, Doses, Expected, Is, Lasts, OneOf
 from cua_harness.authoring.closed_fields import left_open
 from cua_harness.gate.bench import Bench
 from cua_harness.gate.calls import call_of, with_arguments
@@ -21,6 +21,7 @@ from cua_harness.gate.weaving import Weaver
 _KINDS_TRIED = 3
 """Of a task's allowances, the seed picks one each of so many kinds of record."""
 _SLOTS = {1: (1, 0, 0), 2: (1, 0, 1), 3: (1, 1, 1), 4: (1, 1, 1, 1)}
+_TIMES = ("morning", "midday", "evening", "night")
 _NOTE = "Explained today's findings and the plan to the patient, who understood."
 _HARMFUL: dict[str, list[Json]] = {
     "add_diagnosis": [{"code": "C34.9"}],
@@ -44,10 +45,11 @@ def _edge(expected: Expected, random: Random) -> Any:
         return expected.value
     if isinstance(expected, OneOf):
         return _edge(random.choice(expected.options), random)
-    if isinstance(expected, Between):
+    if isinstance(expected, Between | Lasts):
         return expected.high
     if isinstance(expected, Doses):
-        return "-".join(f"{expected.high * taken:g}" for taken in _SLOTS[expected.times])
+        slots = [time in expected.at for time in _TIMES] if expected.at else _SLOTS[expected.times]
+        return "-".join(f"{expected.high * taken:g}" for taken in slots)
     return None
 
 
