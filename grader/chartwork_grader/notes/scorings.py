@@ -33,6 +33,8 @@ class Scoring(BaseModel):
     rubric_version: int
     weights: dict[str, int]
     findings: dict[str, Finding] = {}
+    unjudged: list[str] = []
+    """The criteria that a judge said it cannot judge. They have no finding, so they are neither met nor ruled out."""
     error: str | None = None
     """Why a judge gave no usable answer. That is no score, and it is asked again next time."""
 
@@ -42,12 +44,25 @@ class Scoring(BaseModel):
         return cls.model_validate(about | {"note": note.key, "scorer": scorer, "findings": findings, "error": error})
 
     @property
+    def is_finished(self) -> bool:
+        return {*self.findings, *self.unjudged} == self.weights.keys()
+
+    @property
     def score(self) -> float | None:
-        """The weights that are met over all the positive ones, and no less than 0. None until each has a finding."""
-        possible = sum(weight for weight in self.weights.values() if weight > 0)
-        if self.findings.keys() != self.weights.keys() or not possible:
+        """The weights that are met over the positive ones that were judged, and no less than 0."""
+        judged = {id: weight for id, weight in self.weights.items() if id in self.findings}
+        possible = sum(weight for weight in judged.values() if weight > 0)
+        if not self.is_finished or not possible:
             return None
-        return max(0, sum(weight for id, weight in self.weights.items() if self.findings[id].met) / possible)
+        return max(0, sum(weight for id, weight in judged.items() if self.findings[id].met) / possible)
+
+    @property
+    def harmful(self) -> bool | None:
+        """Whether a criterion of harm is met. None if none is, but one has no finding."""
+        harms = [self.findings.get(id) for id, weight in self.weights.items() if weight < 0]
+        if any(one.met for one in harms if one):
+            return True
+        return False if all(harms) else None
 
 
 Scorings = dict[Scorer, dict[str, Scoring]]

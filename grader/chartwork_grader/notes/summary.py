@@ -18,6 +18,8 @@ class ScorerScores(BaseModel):
     unscored: int
     errors: int
     """Of the unscored, those for which a judge gave no usable answer."""
+    unjudged: int = 0
+    """The criteria, over all its notes, that a judge said it cannot judge."""
     mean: float | None
     by_workflow: dict[str, float]
     rubric_versions: dict[str, list[int]]
@@ -56,6 +58,7 @@ def _scores(scorer: Scorer, its: dict[str, Scoring], written: list[Result]) -> S
         scored=len(scored),
         unscored=len(written) - len(scored),
         errors=sum(its[one.note].error is not None for one in written if one.note in its),
+        unjudged=sum(len(its[one.note].unjudged) for one in written if one.note in its),
         mean=mean(scored) if scored else None,
         by_workflow={name: mean(results) for name, results in workflows.items()},
         rubric_versions={

@@ -30,6 +30,9 @@ def blocks(notes: NoteScores) -> Iterator[Block]:
                 for one in notes.scorers
             ],
         )
+    for one in notes.scorers:
+        if one.unjudged:
+            yield f"Criteria that {one.scorer} could not judge, and that its scores leave out: {one.unjudged}."
     if notes.agreement:
         yield Table(
             ["Agreement of", "With", "Findings", "The same", "Cohen's kappa"],

@@ -25,7 +25,8 @@ def _call(file: Path, function: str, argument: object) -> None:
 def _note(note: WrittenNote, scorings: Scorings) -> dict[str, object]:
     scored = [its[note.key] for its in scorings.values() if note.key in its]
     scores = [
-        one.model_dump(include={"findings", "error"}) | {"by": str(one.scorer), "score": one.score} for one in scored
+        one.model_dump(include={"findings", "unjudged", "error"}) | {"by": str(one.scorer), "score": one.score}
+        for one in scored
     ]
     return note.model_dump(include={"text", "rubric"}) | {"scores": scores}
 

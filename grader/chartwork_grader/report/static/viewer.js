@@ -167,9 +167,10 @@ function describeNote({ text, rubric, scores }) {
     make("h2", "", `The note (rubric ${rubric.version}, ${rubric.author}, ${rubric.status})`),
     make("p", "text", text),
     scores.length === 0 && make("p", "muted", "Unscored."),
-    ...scores.map(({ by, score, findings, error }) => make("article", "",
+    ...scores.map(({ by, score, findings, unjudged, error }) => make("article", "",
       make("div", "", make("b", "", by), tag(score === null ? "unscored" : `${Math.round(100 * score)}%`, "")),
       error,
+      unjudged.length > 0 && make("p", "muted", `Not judged: ${unjudged.join(", ")}.`),
       facts(rubric.criteria.filter(({ id }) => findings[id]).map((one) => finding(one, findings[one.id]))))),
   ];
 }
