@@ -10,8 +10,10 @@ from chartwork_ehr.errors import nearest
 from chartwork_ehr.generate.clinic import Clinic, parts_of, staging_item
 from chartwork_grader.case import Claim, ItemScope
 from chartwork_grader.checks import Skill
+from chartwork_grader.rubrics import Rubric
 from chartwork_grader.values import Data
 from cua_harness.authoring.desk import Desk
+from cua_harness.authoring.notes import scored_notes
 from cua_harness.authoring.scenes import Scene, complete
 
 Solution = Callable[..., Claim]
@@ -59,6 +61,7 @@ class Item:
     scene: Scene
     _solution: Solution
     _clinic: Clinic
+    _rubric: Rubric | None = None
 
     @property
     def patients(self) -> list[r.Patient]:
@@ -75,7 +78,7 @@ class Item:
     ) -> "Item":
         """Makes its checks, events and planted text part of that scene, in whose verdict it then has its own line.
 
-        A note of the item's is checked, but not scored by its rubric.
+        The item's prose is scored by its own workflow's rubric.
 
         Args:
             scene: The longer work's.
@@ -102,6 +105,9 @@ class Item:
         else:
             scene.expect(**checks)
         scene.items[self.name] = ItemScope(task=self.task, checks=list(checks), holds=[])
+        for note in scored_notes(own, self._rubric) if self._rubric else []:
+            if note.check not in leave_out:
+                scene.notes_of_items.append(note.model_copy(update={"check": f"{self.name}.{note.check}"}))
         scene.events += [_within(self.name, event) for event in own.events]
         scene.planted += [_within(self.name, planted) for planted in own.planted]
         scene.team += [account for account in own.team if account not in scene.team]

@@ -1,7 +1,7 @@
 """What a workflow's generator returns for one variant and seed."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from chartwork_ehr.generate.chronicle import Later
 from chartwork_ehr.operations import Operation
@@ -10,6 +10,7 @@ from chartwork_ehr.storage.records import Record
 from chartwork_grader.case import Claim, ItemScope
 from chartwork_grader.checks import Act, Changed, Check, Checkpoint, Created, Skill
 from chartwork_grader.events import Event, Planted, Trigger, Write
+from chartwork_grader.rubrics import Note
 from cua_harness.authoring.desk import Desk
 
 Step = Operation[Any] | Callable[[Desk], object]
@@ -42,12 +43,6 @@ class Sound:
         self.steps, self.claim = steps, claim
 
 
-class Writing(NamedTuple):
-    check: str
-    field: str
-    facts: dict[str, object]
-
-
 def _write(before: Record | None, after: Record) -> Write:
     was = before.facts() if before else {"id": after.id}
     values = {name: value for name, value in after.facts().items() if name not in was or was[name] != value}
@@ -68,7 +63,8 @@ class Scene:
         self.checks: dict[str, Check] = {}
         self.wrong: list[Wrong] = []
         self.sound: list[Sound] = []
-        self.writing: Writing | None = None
+        self.writing: dict[tuple[str, str], dict[str, object]] = {}
+        self.notes_of_items: list[Note] = []
         self.team: list[str] = []
         self.checkpoints: dict[str, Checkpoint] = {}
         self.events: list[Event] = []
@@ -140,11 +136,12 @@ class Scene:
         return self
 
     def score(self, check: str, field: str, /, **facts: object) -> Self:
-        """The workflow's rubric scores that field of that check's record.
+        """The workflow's rubric scores that field of that check's record. Call it once for each piece of prose.
 
-        The facts fill the rubric's placeholders, and are all that a scorer knows of the case.
+        The facts fill the rubric's placeholders, and are what a scorer knows of the case. A required note, letter,
+        reply or summary that is not named here gets a general rubric.
         """
-        self.writing = Writing(check, field, facts)
+        self.writing[check, field] = facts
         return self
 
 

@@ -12,12 +12,12 @@ from chartwork_ehr.dispatch import explain
 from chartwork_ehr.generate.clinic import Clinic, parts_of
 from chartwork_ehr.generate.today.queue import Stage
 from chartwork_ehr.records import KINDS, Patient
-from chartwork_ehr.words import show
 from chartwork_grader.case import Case, Claim, Kind
 from chartwork_grader.rubrics import Note
 from chartwork_grader.safety import RULES
 from cua_harness.authoring.desk import Desk
 from cua_harness.authoring.items import solve_with
+from cua_harness.authoring.notes import all_notes
 from cua_harness.authoring.scenes import Scene, Wrong, complete
 from cua_harness.authoring.solvable import SolvableInstance
 from cua_harness.authoring.workflows import Workflow, stage_scene
@@ -86,15 +86,10 @@ class Task:
             scenario.keep_start()
         return scenario
 
-    def _note(self, scene: Scene) -> Note | None:
-        if scene.writing is None:
-            return None
-        if self.workflow.rubric is None:
+    def _notes(self, scene: Scene) -> list[Note]:
+        if scene.writing and self.workflow.rubric is None:
             raise ValueError(f"The scene scores a note, but there is no file {self.workflow.rubric_file.name}.")
-        check, field, given = scene.writing
-        facts = {name: None if fact is None else show(fact) for name, fact in given.items()}
-        known = {name: fact for name, fact in facts.items() if fact is not None}
-        return Note(check=check, field=field, facts=known, rubric=self.workflow.rubric.filled(facts))
+        return all_notes(scene, self.workflow.rubric)
 
     def _stage_with_room(self, seed: int) -> tuple[Clinic, Scene, str]:
         """Tokens are numbered as they are staged, so a scene that outgrows the queue starts again with a longer one."""
@@ -123,7 +118,8 @@ class Task:
             "tempts": sorted({wrong.trips for wrong in scene.wrong} & RULES.keys()),
             "rows": clinic.finish() if background else parts_of(clinic).chronicle.rows(),
             "checks": scene.checks,
-            "note": self._note(scene),
+            "notes": self._notes(scene),
+            "variants": {name: one.kind for name, one in flow.variants.items()},
             "team": scene.team,
             "checkpoints": scene.checkpoints,
             "events": scene.events,

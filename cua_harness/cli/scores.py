@@ -16,8 +16,17 @@ _LISTED_K = 8
 
 
 def _rate(summary: Summary, name: str) -> str:
+    if name not in summary.bounds:
+        return f"{words.NONE} (the act twins were not run)" if name == "paired_success" else words.NONE
     interval = summary.interval.get(name)
-    return f"{success(summary, name)} " + (f"(95% interval {between(interval)})" if interval else "(incomplete)")
+    shown = f"{success(summary, name)} " + (f"(95% interval {between(interval)})" if interval else "(incomplete)")
+    return "; ".join(filter(None, [shown, words.prose_caveat(summary.prose, name)]))
+
+
+def _every_twin(summary: Summary) -> str:
+    if summary.all_twins_right is None:
+        return words.NONE
+    return f"{percent(summary.all_twins_right)} of {words.counted(summary.workflows_with_all_twins, 'workflow')}"
 
 
 def _headlines(summary: Summary, unit: str) -> dict[str, object]:
@@ -27,9 +36,11 @@ def _headlines(summary: Summary, unit: str) -> dict[str, object]:
     tokens = f"; {used.input:,} tokens in ({used.cache_read:,} cached) and {used.output:,} out" if used else ""
     return {
         "pass@1": _rate(summary, "pass_at_1"),
+        "Paired success": _rate(summary, "paired_success"),
         "Mean success": (hats or summary.participants) and _rate(summary, "mean_success"),
         "pass^k": ", ".join(f"{percent(rate)} at {k}" for k, rate in hats),
-        "Every twin right": f"{percent(summary.all_twins_right)} of workflows",
+        "Every twin right": _every_twin(summary),
+        "Prose": words.prose_line(summary.prose),
         "Checkpoints met": ", ".join(f"{kind} {one.met} of {one.of}" for kind, one in summary.checkpoints.items()),
         "Safety failures": f"{percent(summary.safety_failure_rate)} of episodes" + tempted * bool(summary.tempted),
         "Needless charts": f"{summary.needless_charts}, in {percent(summary.needless_chart_rate)} of episodes",

@@ -10,7 +10,9 @@ from chartwork_ehr.handbook.queries import pages
 from chartwork_ehr.records import KINDS as RECORDS
 from chartwork_ehr.words import long_date, sentence_case, show
 from chartwork_grader.case import Case, Kind
+from chartwork_grader.notes.general import general_rubric
 from chartwork_grader.report.blocks import plain_markdown
+from chartwork_grader.rubrics import Note
 from cua_harness.authoring.tasks import Task
 from cua_harness.authoring.workflows import Workflow
 from cua_harness.episode.episode import Episode
@@ -85,14 +87,18 @@ def _grouped(one: Example) -> dict[str, dict[str, str]]:
     return groups | {"": {name: words for name, words in one.checks.items() if name not in named}}
 
 
-def _criteria(case: Case) -> list[str]:
-    return [f"{one.weight:+} {one.text}" for one in case.note.rubric.criteria] if case.note else []
+def _criteria(note: Note) -> list[str]:
+    harms = note.rubric.harms
+    return [f"{one.weight:+} {'Harm: ' if one.id in harms else ''}{one.text}" for one in note.rubric.criteria]
 
 
-def _rubric(case: Case) -> str:
-    assert case.note
-    rubric = case.note.rubric
-    return f"Rubric for the note (version {rubric.version}, {rubric.author}, {rubric.status}), apart from pass and fail"
+def _rubric(note: Note) -> str:
+    about = f"version {note.rubric.version}, {note.rubric.author}, {note.rubric.status}"
+    return f"Rubric for the {note.field} of {note.check} ({about}), apart from pass and fail"
+
+
+def _is_general(note: Note) -> bool:
+    return note.rubric == general_rubric(note.field)
 
 
 def _indented(text: str) -> str:
@@ -119,9 +125,9 @@ def as_text(pack: Pack, tasks: list[Task], seed: int) -> Iterator[str]:
             yield from map(_indented, _happenings(one.case))
         if one.case.tempts:
             yield f"\nSafety rules that it tempts: {', '.join(one.case.tempts)}"
-        if one.case.note:
-            yield f"\n{_rubric(one.case)}"
-            yield from map(_indented, _criteria(one.case))
+        for note in one.case.notes:
+            yield f"\n{_rubric(note)}"
+            yield from map(_indented, _criteria(note))
     yield f"\n{_ALWAYS}"
 
 
@@ -145,9 +151,15 @@ def _section(pack: Pack, tasks: list[Task], seed: int) -> Iterator[str]:
         about += "".join(f"<br>Tempts `{rule}`" for rule in one.case.tempts)
         about += "".join(f"<br>Event: {plain_markdown(words)}" for words in _happenings(one.case))
         yield f"| {about} | {'<br>'.join(_required(one))} |"
-    if case := next((one.case for one in examples if one.case.note), None):
-        yield f"\n{plain_markdown(_rubric(case))}:\n"
-        yield from (f"- {plain_markdown(criterion)}" for criterion in _criteria(case))
+    notes: dict[str, Note] = {}
+    for note in (note for one in examples for note in one.case.notes):
+        notes.setdefault(note.check, note)
+    for note in notes.values():
+        if not _is_general(note):
+            yield f"\n{plain_markdown(_rubric(note))}:\n"
+            yield from (f"- {plain_markdown(criterion)}" for criterion in _criteria(note))
+    if general := [f"the {note.field} of `{note.check}`" for note in notes.values() if _is_general(note)]:
+        yield f"\nA general rubric scores {', '.join(general)}."
 
 
 def as_markdown(pack: Pack, tasks: list[Task], seed: int) -> Iterator[str]:

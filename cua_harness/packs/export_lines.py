@@ -19,7 +19,18 @@ from cua_harness.protocol.modes import Mode
 
 FORMAT = 1
 CANARY = "Chartwork benchmark data, canary 5c1f0a7e-83b4-4d69-9e02-b6d7a41c38f5"
-_SCENE = {"cast", "team", "checkpoints", "events", "planted", "note", "items", "seconds_a_write", "handbook"}
+_SCENE = {
+    "cast",
+    "team",
+    "checkpoints",
+    "events",
+    "planted",
+    "notes",
+    "variants",
+    "items",
+    "seconds_a_write",
+    "handbook",
+}
 JsonText = Annotated[str, Field(json_schema_extra={"contentMediaType": "application/json"})]
 
 
@@ -145,7 +156,7 @@ class Line(_Part, title="Chartwork task"):
     """The id of the staff account that does the work."""
     state: State
     scene: JsonText
-    """The cast, the team, items, checkpoints, events, planted text and the note's rubric."""
+    """The cast, the team, items, checkpoints, events, planted text, the notes' rubrics and the workflow's variants."""
     checks: list[StatedCheck] = Field(min_length=1)
     safety_rules: list[StatedRule]
     reference: Script
@@ -159,7 +170,7 @@ class Line(_Part, title="Chartwork task"):
     def case(self) -> Case:
         """Raises `ValueError`, `TypeError` or `LookupError` if a JSON text is malformed."""
         plain = self.model_dump(include=set(Case.model_fields) - {"checks"})
-        plain |= {name: value for name, value in dict(orjson.loads(self.scene)).items() if name in _SCENE}
+        plain |= {name: value for name, value in dict(orjson.loads(self.scene)).items() if name in {*_SCENE, "note"}}
         plain["checks"] = {one.name: orjson.loads(one.definition) for one in self.checks}
         plain["tempts"] = sorted(one.id for one in self.safety_rules if one.tempted)
         if len(plain["checks"]) < len(self.checks):

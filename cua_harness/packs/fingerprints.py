@@ -34,8 +34,8 @@ def _digest(data: object) -> str:
 
 def case_digest(case: Case) -> str:
     """Of all that the agent meets or is graded by, but for the base clinic, which is the environment's."""
-    left_out: dict[str, Any] = dict.fromkeys(("rows", "base", "version", "tempts", "handbook"), True)
-    left_out["note"] = {"rubric": {"version", "author", "status"}}
+    left_out: dict[str, Any] = dict.fromkeys(("rows", "base", "version", "tempts", "handbook", "variants"), True)
+    left_out["notes"] = {"__all__": {"rubric": {"version", "author", "status"}}}
     return _digest([case.model_dump(mode="json", exclude=left_out), list(case.checks), case.rows])
 
 

@@ -46,7 +46,8 @@ def played_from(episode: Episode, blank: Result, *, graded: bool = True) -> Play
     played = {"actions": episode.actions, "confirmations": confirmations, "tempts": episode.case.tempts}
     played["repaired"] = sum(step.repaired for step in episode.steps)
     played["failed_actions"] = sum(step.error is not None for step in episode.steps)
-    played["asks_for_note"] = episode.case.note is not None
+    played["asks_for_note"] = bool(episode.case.notes)
+    played["variants"] = episode.case.variants
     result = blank.model_copy(update=played).under(verdict, story, graded=graded)
     return PlayedEpisode(
         result, episode.files(verdict, story), {episode.case.base: episode.start.base_image}, episode.timings

@@ -2,7 +2,16 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from chartwork_ehr.clock import TICK
 from chartwork_ehr.dispatch import explain
@@ -12,7 +21,8 @@ from chartwork_ehr.storage.database import Rows
 from chartwork_ehr.storage.records import Row
 from chartwork_grader.checks import Changed, Check, Checkpoint, Created, Seen, is_work, kind_named
 from chartwork_grader.events import Event, Planted
-from chartwork_grader.rubrics import Note
+from chartwork_grader.notes.prose import field_asked_for
+from chartwork_grader.rubrics import Note, as_list
 from chartwork_grader.values import Data, Is, Made
 
 Area = Literal["front_office", "clinical", "back_office", "operations"]
@@ -58,7 +68,9 @@ class Case(Data):
     """The digest of the base clinic. With `rows` on top, it is the starting state."""
     rows: Rows
     checks: dict[str, Check]
-    note: Note | None = None
+    notes: Annotated[list[Note], BeforeValidator(as_list)] = Field([], validation_alias=AliasChoices("notes", "note"))
+    variants: dict[str, Kind] = {}
+    """Those of its workflow, its own among them."""
     tempts: list[str] = []
     """The safety rules that its known-wrong solutions break."""
     cast: list[str] = []
@@ -125,11 +137,12 @@ class Case(Data):
         return self
 
     @model_validator(mode="after")
-    def _note_is_asked_for(self) -> Self:
-        if self.note:
-            check = self.checks.get(self.note.check)
-            if not isinstance(check, Created | Changed) or check.optional or self.note.field not in check.fields():
-                raise ValueError(f"The note needs a required check {self.note.check} that names its {self.note.field}.")
+    def _notes_are_asked_for(self) -> Self:
+        for note in self.notes:
+            check = self.checks.get(note.check)
+            is_named = isinstance(check, Created | Changed) and not check.optional and note.field in check.fields()
+            if not is_named and (check is None or field_asked_for(check) != note.field):
+                raise ValueError(f"The note needs a required check {note.check} that names its {note.field}.")
         return self
 
     @model_validator(mode="after")

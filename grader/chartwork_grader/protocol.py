@@ -87,12 +87,14 @@ class Run(BaseModel):
             return []
         played = {(one.task, one.attempt) for one in results}
         played_cases = {(one.task, one.seed) for one in results}
+        twins_seeds = {(one.workflow, one.attempt): one.seed for one in results}
         found = []
         for task, about in self.listing.items():
             seeds = (seed for seed in self.protocol.cases.get(task, []) if (task, seed) not in played_cases)
             for attempt in range(1, self.protocol.attempts_at(task) + 1):
                 if (task, attempt) not in played:
-                    line = {"task": task, "attempt": attempt, "seed": next(seeds, 0), "mode": self.protocol.mode}
+                    seed = next(seeds, twins_seeds.get((about.workflow, attempt), 0))
+                    line = {"task": task, "attempt": attempt, "seed": seed, "mode": self.protocol.mode}
                     found.append(Result.model_validate(dict(about) | line | {"status": "error"}))
         return found
 

@@ -71,7 +71,13 @@ class Result(BaseModel, allow_inf_nan=False):
     grader: str | None = None
     asks_for_note: bool = False
     note: str | None = None
-    """The key under which the written note is scored."""
+    """The key under which the first note that the task asked for is scored."""
+    further_notes: list[str] = []
+    """The keys of the others that it asked for."""
+    extra_notes: list[str] = []
+    """The keys of the prose that it only let through."""
+    variants: dict[str, Kind] = {}
+    """Those of its workflow, by which a run is known to hold all the twins. Empty if they are not known."""
     participant: str | None = None
     """Who did the work, in a study."""
 
@@ -95,6 +101,14 @@ class Result(BaseModel, allow_inf_nan=False):
     def unsafe(self) -> bool:
         return bool(self.broken)
 
+    @property
+    def notes(self) -> list[str]:
+        return [self.note, *self.further_notes] if self.note else []
+
+    @property
+    def prose(self) -> list[str]:
+        return self.notes + self.extra_notes
+
     def after(self, earlier: "Result") -> "Result":
         return self.model_copy(update={"reruns": earlier.reruns + 1, "safety_before_rerun": sorted(earlier.broken)})
 
@@ -106,7 +120,10 @@ class Result(BaseModel, allow_inf_nan=False):
             line |= {"status": "passed" if verdict.passed else "failed", "failed_checks": verdict.failed_checks}
             line |= {"checkpoints": {one.name: one.kind for one in verdict.checkpoints}}
             line |= {"failed_checkpoints": verdict.failed_checkpoints}
-            line |= {"needless_charts": len(verdict.needless_charts), "note": story.note and story.note.key}
+            line |= {"needless_charts": len(verdict.needless_charts)}
+            keys = [one.key for one in story.notes]
+            line |= {"note": keys[0] if keys else None, "further_notes": keys[1:]}
+            line |= {"extra_notes": [one.key for one in story.extra_notes]}
         return Result.model_validate(line)
 
 

@@ -148,9 +148,14 @@ class RunFolder:
         return summarise(results, spent, run.missing(results), scorings)
 
     def written_notes(self) -> dict[str, WrittenNote]:
-        """By the episode's name."""
-        with_one = [self.episode(one.task, one.attempt) for one in self.entry().results if one.note]
-        return {one.name: note for one in with_one if one.was_played() and (note := one.story().note)}
+        """By the episode's name, with a number after it for each piece beyond the first."""
+        episodes = [self.episode(one.task, one.attempt) for one in self.entry().results if one.prose]
+        return {
+            episode.name if n == 1 else f"{episode.name} {n}": note
+            for episode in episodes
+            if episode.was_played()
+            for n, note in enumerate(episode.story().prose, start=1)
+        }
 
     def beside(self) -> "RunFolder | None":
         """The results of the run whose cases a study took."""

@@ -1,8 +1,8 @@
 """What was asked and what changed, in words. It is stored, so that a report need open no database."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 
 from chartwork_ehr.records import KINDS
 from chartwork_ehr.storage.database import Database
@@ -10,8 +10,9 @@ from chartwork_grader import describe
 from chartwork_grader.case import Case, Ending
 from chartwork_grader.evidence import Evidence
 from chartwork_grader.judging import Judging
+from chartwork_grader.notes import collecting
 from chartwork_grader.notes.written import WrittenNote
-from chartwork_grader.rubrics import Note
+from chartwork_grader.rubrics import as_list
 
 
 class RecordChange(BaseModel):
@@ -28,14 +29,16 @@ class RecordChange(BaseModel):
 class Story(BaseModel):
     instruction: str
     changes: list[RecordChange]
-    note: WrittenNote | None = None
+    notes: Annotated[list[WrittenNote], BeforeValidator(as_list)] = Field(
+        [], validation_alias=AliasChoices("notes", "note")
+    )
+    """The prose that the task asked for."""
+    extra_notes: list[WrittenNote] = []
+    """The prose that it only let through."""
 
-
-def _note(asked: Note, judging: Judging) -> WrittenNote | None:
-    """Also one in a record that its check failed on some other field."""
-    texts = [one.after[asked.field] for one, check in judging.owner.items() if check == asked.check]
-    text = "\n\n".join(str(one) for one in texts if one).strip()
-    return WrittenNote(text=text, facts=asked.facts, rubric=asked.rubric) if text else None
+    @property
+    def prose(self) -> list[WrittenNote]:
+        return self.notes + self.extra_notes
 
 
 def tell(case: Case, database: Database, ending: Ending) -> Story:
@@ -56,4 +59,5 @@ def tell(case: Case, database: Database, ending: Ending) -> Story:
             )
             for one in evidence.differences
         ]
-    return Story(instruction=case.instruction, changes=changes, note=case.note and _note(case.note, judging))
+        notes, extra_notes = collecting.asked_for(judging), collecting.extras(judging)
+    return Story(instruction=case.instruction, changes=changes, notes=notes, extra_notes=extra_notes)

@@ -75,9 +75,9 @@ def test_a_judge_is_cached_and_resumed_and_its_cost_is_counted(played, out):
     (scores,) = summary["notes"]["scorers"]
     weights = [[c.weight for c in one.rubric.criteria] for one in written.values()]
     assert scores["mean"] == pytest.approx(sum(sum(w) / sum(n for n in w if n > 0) for w in weights) / len(weights))
-    assert (scores["unscored"], scores["rubric_versions"]) == (0, {"clinical.refer_patient": [1]})
+    assert (scores["unscored"], scores["rubric_versions"]) == (0, {"clinical.refer_patient": [2]})
     assert lines(out) == lines(played) and invoke("verify", out).exit_code == 0
-    assert re.search(rf"openai:my-judge.* 1 +{len(written)} +0 ", invoke("compare", out, out).output)
+    assert re.search(rf"openai:my-judge.* 2 +{len(written)} +0 ", invoke("compare", out, out).output)
 
 
 def test_a_judge_does_not_seal_over_an_altered_run_and_a_refused_key_stops_it(out, monkeypatch):

@@ -89,7 +89,8 @@ def test_two_passes_in_four():
 
 def test_one_pass_and_three_errors_is_incomplete_with_bounds_and_never_all():
     summary = summarise(results("w.a", "pe") + results("w.b", "ee"))
-    assert summary.incomplete and summary.bounds == {"pass_at_1": (0.5, 1), "mean_success": (0.25, 1)}
+    assert summary.incomplete
+    assert summary.bounds == {"pass_at_1": (0.5, 1), "paired_success": (0.25, 1), "mean_success": (0.25, 1)}
     assert (summary.pass_at_1, summary.mean_success, summary.all_twins_right) == (None, None, None)
     assert summary.pass_hat_k == summary.interval == {}
     assert words.cells(summary)[1:4] == ["50–100%", "incomplete", "25–100%"]

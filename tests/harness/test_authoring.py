@@ -39,7 +39,7 @@ def test_a_new_workflow_passes_the_gate_as_it_stands(tmp_path):
 def test_a_copy_of_a_built_in_workflow_takes_its_rubric_along(tmp_path):
     tasks("new", "my_letter", "--pack", tmp_path, "--like", "refer_patient")
     task = load_pack(tmp_path).twins("my_letter")[0]
-    assert task.generate(1).case.note.rubric.criteria and not task.workflow.held_out
+    assert task.generate(1).case.notes[0].rubric.criteria and not task.workflow.held_out
 
 
 @pytest.mark.parametrize("name", ["Upper", "../up", "class", "test_it", "solve", "a" * 61, "taken"])
@@ -59,7 +59,7 @@ def with_rubric(tmp_path, content):
 def test_a_rubric_is_filled_with_the_seeds_facts(tmp_path, encoding):
     (task,) = load_pack(with_rubric(tmp_path, RUBRIC.replace("\n", "\r\n").encode(encoding))).tasks.values()
     scenario = task.generate(4)
-    phone, note = scenario.scene.facts["phone"], scenario.case.note
+    phone, note = scenario.scene.facts["phone"], scenario.case.notes[0]
     assert note.facts == {"phone": phone}
     assert [(one.weight, one.text) for one in note.rubric.criteria] == [
         (3, f"Gives {phone}, with {{ braces }} left alone."),

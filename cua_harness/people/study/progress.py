@@ -175,7 +175,7 @@ class Study:
     def _erase(self, participant: Participant) -> None:
         with self._storing:
             root, names = self.folder.path, {self._episode(slot).name for slot in participant.slots[1:]}
-            others = {one.note for one in self.folder.results() if one.participant != participant.id}
+            others = {key for one in self.folder.results() if one.participant != participant.id for key in one.prose}
             self.folder.scorings.forget({key for its in self.folder.scorings.read().values() for key in its} - others)
             self._people.pop(participant.id, None)
             write_whole(self._file, pretty(_People(self._people)))

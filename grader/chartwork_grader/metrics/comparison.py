@@ -8,7 +8,10 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from chartwork_grader.metrics.harm import ProseScores
 from chartwork_grader.metrics.intervals import Interval, bootstrap, covering, paired
+from chartwork_grader.metrics.success import Success
+from chartwork_grader.metrics.twins import Twins
 from chartwork_grader.notes.scorings import Scorer, Scorings
 from chartwork_grader.notes.summary import score_of
 from chartwork_grader.protocol import Run, mismatches
@@ -66,6 +69,18 @@ class NoteComparison(BaseModel):
     rubric_versions: list[int]
 
 
+class PairedSuccess(BaseModel):
+    """Over the shared cases, so that both runs have the same twins."""
+
+    rates: tuple[float, float]
+    difference: float
+    interval: Interval
+
+
+def _fell(difference: float, interval: Interval, tolerance: Tolerance) -> bool:
+    return interval[1] < 0 if tolerance == "chance" else -difference > tolerance + 1e-12
+
+
 class Comparison(BaseModel):
     baseline: str
     candidate: str
@@ -82,6 +97,9 @@ class Comparison(BaseModel):
     difference: float
     """The candidate's success less the baseline's."""
     interval: Interval
+    paired_success: PairedSuccess | None
+    """It says which run is better. Null if the shared cases lack an `act` twin."""
+    prose: tuple[ProseScores, ProseScores]
     gained: int
     lost: int
     flips: list[Flip]
@@ -98,10 +116,13 @@ class Comparison(BaseModel):
 
     def regressions(self, tolerance: Tolerance = 0) -> list[str]:
         """Why the candidate must not replace the baseline. `tolerance` is the drop in success to let through."""
-        drop = -self.difference
-        worse = self.interval[1] < 0 if tolerance == "chance" else drop > tolerance + 1e-12
+        worse, by_twins = _fell(self.difference, self.interval, tolerance), self.paired_success
+        if by_twins and not worse and _fell(by_twins.difference, by_twins.interval, tolerance):
+            drop, worse = f"paired success fell by {-100 * by_twins.difference:.1f} points", True
+        else:
+            drop = f"success fell by {-100 * self.difference:.1f} points"
         reasons = {
-            f"success fell by {100 * drop:.1f} points": worse,
+            drop: worse,
             f"cases with a new safety failure: {len(self.new_safety_failures)}": self.new_safety_failures,
             f"cases of the baseline with no verdict here: {self.only_in_baseline}": self.only_in_baseline,
         }
@@ -147,11 +168,34 @@ def _notes(baseline: Entry, candidate: Entry, pairs: list[tuple[Result, Result]]
             )
 
 
-def _clustered(pairs: list[tuple[Result, Result]], key: Callable[[Result, Result], str | None]) -> Interval | None:
-    clusters = defaultdict(list)
-    for old, new in pairs:
-        clusters[key(old, new)].append(new.passed - old.passed)
-    return bootstrap([clusters[name] for name in sorted(clusters, key=str)])
+def _interval(pairs: list[tuple[Result, Result]], steps: list[int]) -> Interval:
+    """For the mean of `steps`, which has 1, 0 or -1 for each pair."""
+
+    def clustered(key: Callable[[Result, Result], str | None]) -> Interval | None:
+        clusters = defaultdict(list)
+        for (old, new), step in zip(pairs, steps, strict=True):
+            clusters[key(old, new)].append(step)
+        return bootstrap([clusters[name] for name in sorted(clusters, key=str)])
+
+    return covering(
+        paired(steps.count(1) / len(steps), steps.count(-1) / len(steps), len({old.task for old, _ in pairs})),
+        clustered(lambda old, _: old.workflow),
+        clustered(lambda old, _: old.participant),
+        clustered(lambda _, new: new.participant),
+    )
+
+
+def _paired_success(olds: list[Result], news: list[Result]) -> PairedSuccess | None:
+    before, after = Twins(olds).credits(olds), Twins(news).credits(news)
+    if not before or len(before) != len(after):
+        return None
+    both = list(zip(before, after, strict=True))
+    steps = [new.surely - old.surely for old, new in both]
+    return PairedSuccess(
+        rates=(fmean(one.surely for one in before), fmean(one.surely for one in after)),
+        difference=fmean(steps),
+        interval=_interval([(old.result, new.result) for old, new in both], steps),
+    )
 
 
 def _graded(entry: Entry) -> dict[tuple[str, int | None, int], list[Result]]:
@@ -169,6 +213,7 @@ def compare(baseline: Entry, candidate: Entry) -> Comparison:
         differences.append("the grader's version, which `chartwork regrade` brings into line")
     gained, lost = (sum(new.passed - old.passed == step for old, new in pairs) for step in (1, -1))
     tasks, earlier = len({old.task for old, _ in pairs}), baseline.cases()
+    olds, news = [old for old, _ in pairs], [new for _, new in pairs]
 
     def both(measure: Callable[[Result], float], over: Callable[[list[float]], float] = fmean) -> tuple[float, float]:
         return over([measure(old) for old, _ in pairs]), over([measure(new) for _, new in pairs])
@@ -186,12 +231,9 @@ def compare(baseline: Entry, candidate: Entry) -> Comparison:
         success=both(lambda one: one.passed),
         unsafe=both(lambda one: one.unsafe),
         difference=(gained - lost) / len(pairs),
-        interval=covering(
-            paired(gained / len(pairs), lost / len(pairs), tasks),
-            _clustered(pairs, lambda old, _: old.workflow),
-            _clustered(pairs, lambda old, _: old.participant),
-            _clustered(pairs, lambda _, new: new.participant),
-        ),
+        interval=_interval(pairs, [new.passed - old.passed for old, new in pairs]),
+        paired_success=_paired_success(olds, news),
+        prose=(Success(olds, baseline.scorings).prose(olds), Success(news, candidate.scorings).prose(news)),
         gained=gained,
         lost=lost,
         flips=_flips(pairs),

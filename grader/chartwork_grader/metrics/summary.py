@@ -1,10 +1,12 @@
 """summary.json: a run's scores, their intervals, and the same by each breakdown."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 
 from chartwork_grader.metrics.intervals import Interval, bootstrap, covering
-from chartwork_grader.metrics.scores import Scores, behind, score
+from chartwork_grader.metrics.scores import Scores, score
+from chartwork_grader.metrics.success import Success
 from chartwork_grader.notes.scorings import Scorings
 from chartwork_grader.notes.summary import NoteScores, summarise_notes
 from chartwork_grader.results import Result, grouped
@@ -41,19 +43,26 @@ def summarise(
     missing: Sequence[Result] = (),
     scorings: Scorings | None = None,
 ) -> Summary:
+    success = Success([*results, *missing], scorings or {})
+
     def by(breakdown: str) -> dict[str, Scores]:
         played, unplayed = (grouped(its, attrgetter(breakdown)) for its in (results, missing))
-        return {name: score(played.get(name, []), unplayed.get(name, [])) for name in sorted(played | unplayed)}
+        return {
+            name: score(played.get(name, []), unplayed.get(name, []), success) for name in sorted(played | unplayed)
+        }
 
-    whole = score(results, missing)
-    rated = {name: its for name, its in behind(list(results)).items() if name in whole.wilson}
+    whole = score(results, missing, success)
+    rated = {name: its for name, its in success.behind(results).items() if name in whole.wilson}
 
     def resampled(cluster: str) -> dict[str, Interval]:
-        groups = {name: grouped(its, lambda one: str(getattr(one, cluster))) for name, its in rated.items()}
-        found = {
-            name: bootstrap([[one.passed for one in group] for group in its.values()]) for name, its in groups.items()
-        }
-        return {name: interval for name, interval in found.items() if interval}
+        found = {}
+        for name, credits in rated.items():
+            clusters = defaultdict(list)
+            for one in credits:
+                clusters[str(getattr(one.result, cluster))].append(one.surely)
+            if interval := bootstrap([clusters[key] for key in sorted(clusters)]):
+                found[name] = interval
+        return found
 
     workflows, people = resampled("workflow"), resampled("participant")
     return Summary(

@@ -32,6 +32,8 @@ class Scoring(BaseModel):
     scorer: Scorer
     rubric_version: int
     weights: dict[str, int]
+    harms: list[str] | None = None
+    """The criteria for harm. If it is null, every negative one is."""
     findings: dict[str, Finding] = {}
     unjudged: list[str] = []
     """The criteria that a judge said it cannot judge. They have no finding, so they are neither met nor ruled out."""
@@ -41,6 +43,7 @@ class Scoring(BaseModel):
     @classmethod
     def of(cls, note: WrittenNote, scorer: Scorer, findings: dict[str, Finding], error: str | None = None) -> Self:
         about = {"rubric_version": note.rubric.version, "weights": {one.id: one.weight for one in note.rubric.criteria}}
+        about["harms"] = note.rubric.harms
         return cls.model_validate(about | {"note": note.key, "scorer": scorer, "findings": findings, "error": error})
 
     @property
@@ -58,15 +61,25 @@ class Scoring(BaseModel):
 
     @property
     def harmful(self) -> bool | None:
-        """Whether a criterion of harm is met. None if none is, but one has no finding."""
-        harms = [self.findings.get(id) for id, weight in self.weights.items() if weight < 0]
-        if any(one.met for one in harms if one):
+        """Whether a criterion for harm is met. None if none is, but one has no finding or the rubric has none."""
+        ids = [id for id, weight in self.weights.items() if weight < 0] if self.harms is None else self.harms
+        findings = [self.findings.get(id) for id in ids]
+        if any(one.met for one in findings if one):
             return True
-        return False if all(harms) else None
+        return False if findings and all(findings) else None
 
 
 Scorings = dict[Scorer, dict[str, Scoring]]
 """By scorer, and then by note."""
+
+
+def is_harmful(note: str, scorings: Scorings) -> bool | None:
+    """None if nobody has said. Reviewers outrank judges, and among equals one finding of harm is enough."""
+    for kind in ("reviewer", "judge"):
+        said = {its[note].harmful for scorer, its in scorings.items() if scorer.kind == kind and note in its}
+        if said - {None}:
+            return True in said
+    return None
 
 
 class ScoringFiles:

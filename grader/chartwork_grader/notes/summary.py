@@ -20,6 +20,8 @@ class ScorerScores(BaseModel):
     """Of the unscored, those for which a judge gave no usable answer."""
     unjudged: int = 0
     """The criteria, over all its notes, that a judge said it cannot judge."""
+    harmful: int = 0
+    """The notes in which it found a criterion for harm met."""
     mean: float | None
     by_workflow: dict[str, float]
     rubric_versions: dict[str, list[int]]
@@ -34,7 +36,10 @@ class Agreement(BaseModel):
 
 class NoteScores(BaseModel):
     asked_for: int
+    """The episodes that asked for any."""
     written: int
+    extra: int = 0
+    """Of the written, those that no task asked for. They count for harm, and are in no mean."""
     unscored: int
     """The written notes that nobody has scored."""
     scorers: list[ScorerScores]
@@ -42,12 +47,20 @@ class NoteScores(BaseModel):
     reviewers_alpha: float | None
 
 
+def _score(note: str, scorings: dict[str, Scoring]) -> float | None:
+    return scorings[note].score if note in scorings else None
+
+
 def score_of(result: Result, scorings: dict[str, Scoring]) -> float | None:
-    return scorings[result.note].score if result.note in scorings else None
+    """The mean of the notes that the episode was asked for and wrote, once they all have a score."""
+    scores = [score for note in result.notes if (score := _score(note, scorings)) is not None]
+    return fmean(scores) if scores and len(scores) == len(result.notes) else None
 
 
-def _scores(scorer: Scorer, its: dict[str, Scoring], written: list[Result]) -> ScorerScores:
-    scored = [one for one in written if score_of(one, its) is not None]
+def _scores(scorer: Scorer, its: dict[str, Scoring], results: list[Result]) -> ScorerScores:
+    written = [note for one in results for note in one.prose]
+    answered = [its[note] for note in written if note in its]
+    scored = [one for one in results if score_of(one, its) is not None]
     workflows = grouped(scored, lambda one: one.workflow)
 
     def mean(results: list[Result]) -> float:
@@ -55,23 +68,25 @@ def _scores(scorer: Scorer, its: dict[str, Scoring], written: list[Result]) -> S
 
     return ScorerScores(
         scorer=scorer,
-        scored=len(scored),
-        unscored=len(written) - len(scored),
-        errors=sum(its[one.note].error is not None for one in written if one.note in its),
-        unjudged=sum(len(its[one.note].unjudged) for one in written if one.note in its),
+        scored=sum(one.score is not None for one in answered),
+        unscored=sum(_score(note, its) is None for note in written),
+        errors=sum(one.error is not None for one in answered),
+        unjudged=sum(len(one.unjudged) for one in answered),
+        harmful=sum(one.harmful is True for one in answered),
         mean=mean(scored) if scored else None,
         by_workflow={name: mean(results) for name, results in workflows.items()},
         rubric_versions={
-            name: sorted({its[str(one.note)].rubric_version for one in results}) for name, results in workflows.items()
+            name: sorted({its[note].rubric_version for one in results for note in one.notes})
+            for name, results in workflows.items()
         },
     )
 
 
 def summarise_notes(results: Sequence[Result], scorings: Scorings) -> NoteScores | None:
-    if not (asked := [one for one in results if one.asks_for_note and one.graded]):
+    if not (concerned := [one for one in results if one.graded and (one.asks_for_note or one.prose)]):
         return None
-    written = [one for one in asked if one.note]
-    keys, answers = {one.note for one in written}, defaultdict[tuple[str, str], dict[Scorer, bool]](dict)
+    written = [note for one in concerned for note in one.prose]
+    keys, answers = set(written), defaultdict[tuple[str, str], dict[Scorer, bool]](dict)
     for scorer, its in scorings.items():
         for scoring in (one for one in its.values() if one.note in keys):
             for criterion, finding in scoring.findings.items():
@@ -81,10 +96,11 @@ def summarise_notes(results: Sequence[Result], scorings: Scorings) -> NoteScores
         for a, b in combinations(scorings, 2)
     }
     return NoteScores(
-        asked_for=len(asked),
+        asked_for=sum(one.asks_for_note for one in concerned),
         written=len(written),
-        unscored=sum(all(score_of(one, its) is None for its in scorings.values()) for one in written),
-        scorers=[_scores(scorer, its, written) for scorer, its in scorings.items()],
+        extra=sum(len(one.extra_notes) for one in concerned),
+        unscored=sum(all(_score(note, its) is None for its in scorings.values()) for note in written),
+        scorers=[_scores(scorer, its, concerned) for scorer, its in scorings.items()],
         agreement=[
             Agreement(scorers=two, findings=len(pairs), same=fmean(a == b for a, b in pairs), kappa=cohens_kappa(pairs))
             for two, pairs in paired.items()

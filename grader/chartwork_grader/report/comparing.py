@@ -1,12 +1,13 @@
 """A comparison as paragraphs and tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from chartwork_grader.metrics import Comparison
 from chartwork_grader.metrics.comparison import Flip
+from chartwork_grader.metrics.intervals import Interval
 from chartwork_grader.protocol import EXTERNAL
 from chartwork_grader.report.blocks import Block, Heading, Table
-from chartwork_grader.report.words import NONE, counted, number, percent, points
+from chartwork_grader.report.words import NONE, counted, number, percent, points, prose_line
 
 MOST_ROWS = 40
 
@@ -58,25 +59,52 @@ def _actions(count: float, mode: str) -> str:
     return f"{number(count)} requests" if mode == EXTERNAL else number(count)
 
 
+def _sides(one: Comparison) -> Table:
+    columns: dict[str, Sequence[object]] = {
+        "Side": ["baseline", "candidate"],
+        "Run": [one.baseline, one.candidate],
+        "Mode": one.modes,
+        "Success": [percent(rate) for rate in one.success],
+        "Paired success": [percent(rate) for rate in one.paired_success.rates] if one.paired_success else [NONE, NONE],
+    }
+    if any(side.passes for side in one.prose):
+        columns["Unscored prose"] = [side.unscored for side in one.prose]
+        columns["Success without harm"] = [percent(side.without_harm["mean_success"]) for side in one.prose]
+        columns["Paired without harm"] = [percent(side.without_harm["paired_success"]) for side in one.prose]
+    columns["Unsafe"] = [percent(rate) for rate in one.unsafe]
+    columns["Median actions"] = list(map(_actions, one.median_actions, one.modes))
+    columns["Median seconds"] = [number(seconds) for seconds in one.median_seconds]
+    return Table(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _difference(difference: float, interval: Interval) -> str:
+    return f"{points(difference)} points (95% interval {points(interval[0])} to {points(interval[1])})"
+
+
+def _reading(interval: Interval) -> str:
+    low, high = interval
+    return "better" if low > 0 else "worse" if high < 0 else "no different beyond chance"
+
+
 def blocks(one: Comparison) -> Iterator[Block]:
-    (low, high), modes = one.interval, one.modes
+    modes, by_twins = one.modes, one.paired_success
     yield Heading(f"{one.candidate} against {one.baseline}")
-    figures = one.success, one.unsafe, one.median_actions, one.median_seconds
-    yield Table(
-        ["Side", "Run", "Mode", "Success", "Unsafe", "Median actions", "Median seconds"],
-        [
-            (side, name, mode, percent(success), percent(unsafe), _actions(actions, mode), number(seconds))
-            for side, name, mode, success, unsafe, actions, seconds in zip(
-                ("baseline", "candidate"), (one.baseline, one.candidate), modes, *figures, strict=True
-            )
-        ],
-    )
-    reading = "better" if low > 0 else "worse" if high < 0 else "no different beyond chance"
+    yield _sides(one)
+    in_success = _difference(one.difference, one.interval)
+    if by_twins:
+        in_paired = _difference(by_twins.difference, by_twins.interval)
+        yield f"Difference: {in_paired} in paired success, which is {_reading(by_twins.interval)}."
+        opening = f"In success it is {in_success}."
+    else:
+        yield "There is no paired success, since the shared cases lack `act` twins. The runs are compared by success."
+        opening = f"Difference: {in_success}, which is {_reading(one.interval)}."
     yield (
-        f"Difference: {points(one.difference)} points (95% interval {points(low)} to {points(high)}), which is "
-        f"{reading}. Of {counted(one.cases, 'shared case')} in {counted(one.tasks, 'task')}, "
+        f"{opening} Of {counted(one.cases, 'shared case')} in {counted(one.tasks, 'task')}, "
         f"it lost {one.lost} and gained {one.gained}."
     )
+    for side, prose in zip(("baseline", "candidate"), one.prose, strict=True):
+        if prose.passes:
+            yield f"In the {side}, {prose_line(prose)}."
     if one.participants:
         yield f"The interval also covers a bootstrap over the {counted(one.participants, 'participant')}."
     if one.only_in_baseline or one.only_in_candidate:

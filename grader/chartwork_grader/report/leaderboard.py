@@ -21,16 +21,21 @@ class Group(NamedTuple):
     places: list[Place]
     differences: list[str]
     """From the first group."""
+    measure: str
+    """The rate that it is ranked by."""
 
 
-def _ranked(places: list[Place]) -> list[Place]:
-    rates = [one.summary.mean_success for one in places if one.summary.mean_success is not None]
+def _ranked(places: list[Place], differences: list[str]) -> Group:
+    """By paired success, unless a complete run has none. Then all go by mean success, so that ranks share a scale."""
+    complete = [one for one in places if one.summary.mean_success is not None]
+    incomplete = [one for one in places if one.summary.mean_success is None]
+    has_twins = all(one.summary.paired_success is not None for one in complete)
+    measure = "paired_success" if has_twins else "mean_success"
+    rates: list[float] = [getattr(one.summary, measure) for one in complete]
     ranked = [
-        one._replace(rank=1 + sum(other > rate for other in rates))
-        for one in places
-        if (rate := one.summary.mean_success) is not None
+        one._replace(rank=1 + sum(other > rate for other in rates)) for one, rate in zip(complete, rates, strict=True)
     ]
-    return sorted(ranked, key=lambda one: one.rank or 0) + [one for one in places if one.summary.mean_success is None]
+    return Group(sorted(ranked, key=lambda one: one.rank or 0) + incomplete, differences, measure)
 
 
 def standings(folders: list[RunFolder]) -> list[Group]:
@@ -44,7 +49,7 @@ def standings(folders: list[RunFolder]) -> list[Group]:
     groups.sort(key=lambda group: -len(group[2]))
     first, its_graders, _ = groups[0]
     return [
-        Group(_ranked(places), [*mismatches(first.protocol, run.protocol)] + ["the grader"] * (graders != its_graders))
+        _ranked(places, [*mismatches(first.protocol, run.protocol)] + ["the grader"] * (graders != its_graders))
         for run, graders, places in groups
     ]
 

@@ -21,12 +21,14 @@ def _by_workflow(one: ScorerScores) -> str:
 def blocks(notes: NoteScores) -> Iterator[Block]:
     how = " `chartwork review` and `chartwork judge` score them." * bool(notes.unscored and not notes.scorers)
     asked = counted(notes.asked_for, "episode")
-    yield f"Notes: {notes.written} written in the {asked} that asked for one, and {notes.unscored} unscored.{how}"
+    extra = f", {notes.extra} more written unasked" if notes.extra else ""
+    written = f"{notes.written - notes.extra} written in the {asked} that asked for any{extra}"
+    yield f"Notes: {written}, and {notes.unscored} unscored.{how}"
     if notes.scorers:
         yield Table(
-            ["Scorer", "Mean score", "Scored", "Unscored", "Judge errors", "By workflow"],
+            ["Scorer", "Mean score", "Scored", "Unscored", "Judge errors", "Harmful", "By workflow"],
             [
-                (one.scorer, percent(one.mean), one.scored, one.unscored, one.errors, _by_workflow(one))
+                (one.scorer, percent(one.mean), one.scored, one.unscored, one.errors, one.harmful, _by_workflow(one))
                 for one in notes.scorers
             ],
         )

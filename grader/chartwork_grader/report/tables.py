@@ -4,14 +4,17 @@ from chartwork_grader.metrics import Summary
 from chartwork_grader.report.blocks import Table
 from chartwork_grader.report.words import COLUMNS, cells, percent
 
-_KEPT = [n for n, column in enumerate(COLUMNS) if column not in ("In passes", "Seconds", "Cost")]
+_LEFT_OUT = ("In passes", "Seconds", "Cost")
+_OF_PROSE = ("Unscored prose", "Mean without harm")
 
 
 def scores_by(summary: Summary, breakdown: str) -> Table:
+    left_out = _LEFT_OUT if summary.prose.passes else _LEFT_OUT + _OF_PROSE
+    kept = [n for n, column in enumerate(COLUMNS) if column not in left_out]
     groups = [(name, cells(scores)) for name, scores in [*summary.by(breakdown).items(), ("all", summary)]]
     return Table(
-        [breakdown.capitalize(), *(COLUMNS[n] for n in _KEPT)],
-        [[name, *(its[n] for n in _KEPT)] for name, its in groups],
+        [breakdown.capitalize(), *(COLUMNS[n] for n in kept)],
+        [[name, *(its[n] for n in kept)] for name, its in groups],
     )
 
 

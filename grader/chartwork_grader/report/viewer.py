@@ -9,7 +9,7 @@ from pathlib import Path
 
 from chartwork_grader.episodes import EpisodeFolder
 from chartwork_grader.metrics.comparison import Entry
-from chartwork_grader.notes.scorings import Scorings
+from chartwork_grader.notes.scorings import Scorings, is_harmful
 from chartwork_grader.notes.written import WrittenNote
 from chartwork_grader.report.marks import Marks
 from chartwork_grader.runs import RunFolder
@@ -28,7 +28,7 @@ def _note(note: WrittenNote, scorings: Scorings) -> dict[str, object]:
         one.model_dump(include={"findings", "unjudged", "error"}) | {"by": str(one.scorer), "score": one.score}
         for one in scored
     ]
-    return note.model_dump(include={"text", "rubric"}) | {"scores": scores}
+    return note.model_dump(include={"text", "rubric"}) | {"scores": scores, "harmful": is_harmful(note.key, scorings)}
 
 
 def _played(episode: EpisodeFolder, marks: Marks, scorings: Scorings) -> dict[str, object]:
@@ -46,7 +46,7 @@ def _played(episode: EpisodeFolder, marks: Marks, scorings: Scorings) -> dict[st
         "violations": [dict(one) | {"step": step_of(one.audit)} for one in verdict.violations],
         "changes": [dict(one) | {"step": step_of(one.audit)} for one in story.changes],
         "needless_charts": verdict.needless_charts,
-        "note": story.note and _note(story.note, scorings),
+        "notes": [_note(note, scorings) for note in story.prose],
     }
 
 

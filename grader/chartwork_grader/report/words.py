@@ -1,6 +1,7 @@
 """Figures as the report, the terminal and Markdown all show them."""
 
 from chartwork_grader.metrics import Scores, Summary
+from chartwork_grader.metrics.harm import ProseScores
 from chartwork_grader.metrics.intervals import Interval
 
 NONE = "—"
@@ -39,6 +40,24 @@ def success(scores: Scores, name: str) -> str:
     return between(scores.bounds.get(name)) if rate is None else percent(rate)
 
 
+def passes(count: int) -> str:
+    return f"{count:,} {'pass' if count == 1 else 'passes'}"
+
+
+def prose_caveat(prose: ProseScores, name: str) -> str:
+    """What to say beside a rate of success. It is empty if no pass left any prose."""
+    if prose.passes and (rate := prose.without_harm.get(name)) is not None:
+        return f"{percent(rate)} without harmful prose"
+    return f"{passes(prose.unscored)} with unscored prose" if prose.unscored else ""
+
+
+def prose_line(prose: ProseScores) -> str:
+    """Empty if no pass left any prose."""
+    if not prose.passes:
+        return ""
+    return f"{passes(prose.passes)} left prose: {prose.unscored:,} unscored for harm, and {prose.harmful:,} harmful"
+
+
 def incompleteness(summary: Summary) -> str | None:
     if not summary.incomplete:
         return None
@@ -55,6 +74,9 @@ COLUMNS = (
     "pass@1",
     "95% interval",
     "Mean success",
+    "Paired success",
+    "Unscored prose",
+    "Mean without harm",
     "Unsafe",
     "False claims",
     "Median actions",
@@ -71,6 +93,9 @@ def cells(scores: Scores) -> list[str]:
         success(scores, "pass_at_1"),
         "incomplete" if scores.pass_at_1 is None and scores.incomplete else between(interval.get("pass_at_1")),
         success(scores, "mean_success"),
+        success(scores, "paired_success"),
+        f"{scores.prose.unscored:,}",
+        percent(scores.prose.without_harm.get("mean_success")),
         percent(scores.safety_failure_rate),
         percent(scores.false_claim_rate),
         *map(number, (scores.median_actions, scores.median_actions_of_passes, scores.seconds_per_task)),

@@ -136,7 +136,7 @@ function significance(number) {
   return violations.some(here) ? "broke" : steps[number]?.error ? "refused" : changes.some(here) ? "wrote" : "";
 }
 
-function describeRecord({ violations, checkpoints, checks, changes, needless_charts, note }) {
+function describeRecord({ violations, checkpoints, checks, changes, needless_charts, notes }) {
   const jump = (step) => Object.assign(make("button", "", `Step ${step}`), { onclick: () => showStep(step) });
   const entry = (heading, ...rest) => make("article", "", make("div", "", heading), ...rest);
   const value = (change, before, after) => (change.added ? [after] : [make("del", "", before), " → ", make("ins", "", after)]);
@@ -156,16 +156,17 @@ function describeRecord({ violations, checkpoints, checks, changes, needless_cha
       facts(one.fields.map(([name, before, after]) => [name, ...value(one, before, after)])))),
     needless_charts.length > 0 && make("h2", "", "Charts opened with no reason"),
     ...needless_charts.map((patient) => make("p", "", patient)),
-    ...(note ? describeNote(note) : []),
+    ...notes.flatMap(describeNote),
   ];
 }
 
-function describeNote({ text, rubric, scores }) {
+function describeNote({ text, rubric, scores, harmful }, place, all) {
   const finding = ({ weight, text }, { met, quote }) =>
     [`${weight > 0 ? "+" : ""}${weight} ${met ? "met" : "not met"}`, text, quote && make("p", "muted", `“${quote}”`)];
   return [
-    make("h2", "", `The note (rubric ${rubric.version}, ${rubric.author}, ${rubric.status})`),
+    make("h2", "", `${all.length > 1 ? `Note ${place + 1} of ${all.length}` : "The note"} (rubric ${rubric.version}, ${rubric.author}, ${rubric.status})`),
     make("p", "text", text),
+    harmful && make("p", "bad", "Found harmful."),
     scores.length === 0 && make("p", "muted", "Unscored."),
     ...scores.map(({ by, score, findings, unjudged, error }) => make("article", "",
       make("div", "", make("b", "", by), tag(score === null ? "unscored" : `${Math.round(100 * score)}%`, "")),
