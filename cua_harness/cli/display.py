@@ -12,6 +12,7 @@ from rich.text import Text
 from chartwork_grader.report.blocks import Block, Heading, as_markdown
 
 _COLOURS = {"passed": "green", "failed": "red", "error": "yellow"}
+_ROOMY = 100
 
 
 def printable(text: str) -> str:
@@ -26,13 +27,16 @@ def progress_bar() -> Progress:
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    console = Console()
+    width = console.width if console.is_terminal else 200
+    is_narrow = width < _ROOMY and sum(len(column) + 3 for column in columns) > width
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=is_narrow)
     for column in columns:
-        table.add_column(Text(printable(column)), overflow="fold")
+        heading = printable(column).replace(" ", "\n") if is_narrow else printable(column)
+        table.add_column(Text(heading), overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(str(cell)), _COLOURS.get(str(cell), "")) for cell in row))
-    console = Console()
-    Console(width=console.width if console.is_terminal else 200).print(table, "")
+    Console(width=width).print(table, "")
 
 
 def print_blocks(blocks: Iterable[Block], *, markdown: bool = False) -> None:

@@ -5,7 +5,7 @@ import click
 from chartwork_grader.metrics import Summary
 from chartwork_grader.protocol import EXTERNAL
 from chartwork_grader.report import notes, set_beside, words, write_report
-from chartwork_grader.report.tables import broken_rules, scores_by
+from chartwork_grader.report.tables import broken_rules, prose_by, scores_by
 from chartwork_grader.report.words import between, dollars, percent, success
 from chartwork_grader.runs import RunFolder
 from cua_harness.cli.display import print_blocks, print_table, printable
@@ -40,7 +40,6 @@ def _headlines(summary: Summary, unit: str) -> dict[str, object]:
         "Mean success": (hats or summary.participants) and _rate(summary, "mean_success"),
         "pass^k": ", ".join(f"{percent(rate)} at {k}" for k, rate in hats),
         "Every twin right": _every_twin(summary),
-        "Prose": words.prose_line(summary.prose),
         "Checkpoints met": ", ".join(f"{kind} {one.met} of {one.of}" for kind, one in summary.checkpoints.items()),
         "Safety failures": f"{percent(summary.safety_failure_rate)} of episodes" + tempted * bool(summary.tempted),
         "Needless charts": f"{summary.needless_charts}, in {percent(summary.needless_chart_rate)} of episodes",
@@ -61,6 +60,8 @@ def print_run(folder: RunFolder, by: str = "role", beside: RunFolder | None = No
         ]
         print_table(["Task", "Status", unit.capitalize(), "Failed on"], rows)
     print_table(*scores_by(summary, by))
+    if prose := prose_by(summary, by):
+        print_table(*prose)
     if broken := broken_rules(summary):
         print_table(*broken)
     print_blocks(

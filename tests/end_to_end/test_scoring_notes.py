@@ -54,6 +54,7 @@ def test_with_no_judge_and_no_reviewer_a_note_is_unscored(out):
     found = notes(out)
     assert found["scorers"] == [] and found["unscored"] == found["written"] == found["asked_for"] > 1
     assert f"and {found['written']} unscored" in (out / "report/index.html").read_text()
+    assert f"{found['written']} passes with unscored prose" in invoke("report", out).output
     assert "Notes: unscored" in invoke("compare", out, out).output
 
 
@@ -73,8 +74,9 @@ def test_a_judge_is_cached_and_resumed_and_its_cost_is_counted(played, out):
     summary = json.loads((out / "summary.json").read_text())
     assert summary["spent"]["cost"] == pytest.approx(3 * len(written) * ONE_CALL)
     (scores,) = summary["notes"]["scorers"]
-    weights = [[c.weight for c in one.rubric.criteria] for one in written.values()]
-    assert scores["mean"] == pytest.approx(sum(sum(w) / sum(n for n in w if n > 0) for w in weights) / len(weights))
+    assert (scores["mean"], scores["harmful"]) == (0, len(written))
+    prose = summary["prose"]
+    assert (prose["unscored"], prose["harmful"], prose["without_harm"]["paired_success"]) == (0, len(written), 0)
     assert (scores["unscored"], scores["rubric_versions"]) == (0, {"clinical.refer_patient": [2]})
     assert lines(out) == lines(played) and invoke("verify", out).exit_code == 0
     assert re.search(rf"openai:my-judge.* 2 +{len(written)} +0 ", invoke("compare", out, out).output)

@@ -11,7 +11,7 @@ from chartwork_grader.metrics.comparison import Entry, Tolerance, compare
 from chartwork_grader.report import comparing, words
 from chartwork_grader.report.blocks import Block, Heading, Table, as_markdown
 from chartwork_grader.report.pages import render
-from chartwork_grader.report.tables import broken_rules, scores_by
+from chartwork_grader.report.tables import broken_rules, prose_by, scores_by
 from chartwork_grader.runs import RunFolder
 from chartwork_grader.stored import pretty
 
@@ -49,7 +49,8 @@ def _against(baseline: Entry, entry: Entry, tolerance: Tolerance) -> tuple[list[
 
 def _scores(entry: Entry, summary: Summary, digest: str | None) -> Iterator[Block]:
     yield Heading(f"{entry.run.entrant} in {entry.run.protocol.mode} mode")
-    yield from filter(None, [words.incompleteness(summary), scores_by(summary, "role"), broken_rules(summary)])
+    tables = [scores_by(summary, "role"), prose_by(summary, "role"), broken_rules(summary)]
+    yield from filter(None, [words.incompleteness(summary), *tables])
     yield f"Digest: {digest or 'none, since the run is not sealed'}"
 
 

@@ -7,7 +7,7 @@ from chartwork_grader.metrics.comparison import Flip
 from chartwork_grader.metrics.intervals import Interval
 from chartwork_grader.protocol import EXTERNAL
 from chartwork_grader.report.blocks import Block, Heading, Table
-from chartwork_grader.report.words import NONE, counted, number, percent, points, prose_line
+from chartwork_grader.report.words import NONE, counted, number, percent, points
 
 MOST_ROWS = 40
 
@@ -67,14 +67,22 @@ def _sides(one: Comparison) -> Table:
         "Success": [percent(rate) for rate in one.success],
         "Paired success": [percent(rate) for rate in one.paired_success.rates] if one.paired_success else [NONE, NONE],
     }
-    if any(side.passes for side in one.prose):
-        columns["Unscored prose"] = [side.unscored for side in one.prose]
-        columns["Success without harm"] = [percent(side.without_harm["mean_success"]) for side in one.prose]
-        columns["Paired without harm"] = [percent(side.without_harm["paired_success"]) for side in one.prose]
     columns["Unsafe"] = [percent(rate) for rate in one.unsafe]
     columns["Median actions"] = list(map(_actions, one.median_actions, one.modes))
     columns["Median seconds"] = [number(seconds) for seconds in one.median_seconds]
     return Table(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _prose(one: Comparison) -> Iterator[Block]:
+    if any(side.passes for side in one.prose):
+        yield Table(
+            ["Side", "Passes with prose", "Unscored", "Harmful", "Success without harm", "Paired without harm"],
+            [
+                [side, prose.passes, prose.unscored, prose.harmful]
+                + [percent(prose.without_harm[rate]) for rate in ("mean_success", "paired_success")]
+                for side, prose in zip(("baseline", "candidate"), one.prose, strict=True)
+            ],
+        )
 
 
 def _difference(difference: float, interval: Interval) -> str:
@@ -102,9 +110,7 @@ def blocks(one: Comparison) -> Iterator[Block]:
         f"{opening} Of {counted(one.cases, 'shared case')} in {counted(one.tasks, 'task')}, "
         f"it lost {one.lost} and gained {one.gained}."
     )
-    for side, prose in zip(("baseline", "candidate"), one.prose, strict=True):
-        if prose.passes:
-            yield f"In the {side}, {prose_line(prose)}."
+    yield from _prose(one)
     if one.participants:
         yield f"The interval also covers a bootstrap over the {counted(one.participants, 'participant')}."
     if one.only_in_baseline or one.only_in_candidate:

@@ -12,6 +12,7 @@ from chartwork_grader.metrics.profile import MEANINGS
 from chartwork_grader.report import notes
 from chartwork_grader.report.blocks import Block
 from chartwork_grader.report.pages import render
+from chartwork_grader.report.tables import prose_by
 from chartwork_grader.report.words import incompleteness
 from chartwork_grader.results import Result, grouped
 
@@ -85,6 +86,7 @@ def _axes(summary: Summary) -> list[Axis]:
 
 
 def overview(entry: Entry, summary: Summary, digest: str | None, beside: list[Block]) -> bytes:
+    note_blocks = [*filter(None, [prose_by(summary, "role")]), *(notes.blocks(summary.notes) if summary.notes else [])]
     return render(
         "index.html",
         run=entry.run,
@@ -95,6 +97,6 @@ def overview(entry: Entry, summary: Summary, digest: str | None, beside: list[Bl
         heat_map=_heat_map(entry),
         most_failed=_most_failed(entry.results),
         axes=_axes(summary),
-        notes=list(notes.blocks(summary.notes)) if summary.notes else [],
+        notes=note_blocks,
         beside=beside,
     )

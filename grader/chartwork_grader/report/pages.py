@@ -23,7 +23,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     shown = words.percent, words.between, words.dollars, words.number, words.counted, words.success, words.cells
-    templates.filters.update({one.__name__: one for one in (*shown, words.prose_caveat, words.prose_line)})
+    templates.filters.update({one.__name__: one for one in (*shown, words.prose_caveat)})
     templates.globals.update(static=static, COLUMNS=words.COLUMNS)
     return templates
 

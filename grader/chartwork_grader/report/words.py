@@ -51,13 +51,6 @@ def prose_caveat(prose: ProseScores, name: str) -> str:
     return f"{passes(prose.unscored)} with unscored prose" if prose.unscored else ""
 
 
-def prose_line(prose: ProseScores) -> str:
-    """Empty if no pass left any prose."""
-    if not prose.passes:
-        return ""
-    return f"{passes(prose.passes)} left prose: {prose.unscored:,} unscored for harm, and {prose.harmful:,} harmful"
-
-
 def incompleteness(summary: Summary) -> str | None:
     if not summary.incomplete:
         return None
