@@ -137,7 +137,7 @@ class Workflow:
         except Exception as error:
             raise UsageError(f"The item {name} cannot be staged. {cause_in(self.file, error)}") from error
         day.items[name] = self.id
-        return Item(name, f"{self.id}.{variant}", instruction, scene, self.solution, clinic)
+        return Item(name, f"{self.id}.{variant}", instruction, scene, self.solution, clinic, self.rubric)
 
 
 def stage_scene(flow: Workflow, clinic: Clinic, variant: str, options: dict[str, object]) -> tuple[Scene, str]:

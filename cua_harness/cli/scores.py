@@ -5,7 +5,7 @@ import click
 from chartwork_grader.metrics import Summary
 from chartwork_grader.protocol import EXTERNAL
 from chartwork_grader.report import notes, set_beside, words, write_report
-from chartwork_grader.report.tables import broken_rules, scores_by
+from chartwork_grader.report.tables import broken_rules, prose_by, scores_by
 from chartwork_grader.report.words import between, dollars, percent, success
 from chartwork_grader.runs import RunFolder
 from cua_harness.cli.display import print_blocks, print_table, printable
@@ -16,8 +16,17 @@ _LISTED_K = 8
 
 
 def _rate(summary: Summary, name: str) -> str:
+    if name not in summary.bounds:
+        return f"{words.NONE} (the act twins were not run)" if name == "paired_success" else words.NONE
     interval = summary.interval.get(name)
-    return f"{success(summary, name)} " + (f"(95% interval {between(interval)})" if interval else "(incomplete)")
+    shown = f"{success(summary, name)} " + (f"(95% interval {between(interval)})" if interval else "(incomplete)")
+    return "; ".join(filter(None, [shown, words.prose_caveat(summary.prose, name)]))
+
+
+def _every_twin(summary: Summary) -> str:
+    if summary.all_twins_right is None:
+        return words.NONE
+    return f"{percent(summary.all_twins_right)} of {words.counted(summary.workflows_with_all_twins, 'workflow')}"
 
 
 def _headlines(summary: Summary, unit: str) -> dict[str, object]:
@@ -27,9 +36,10 @@ def _headlines(summary: Summary, unit: str) -> dict[str, object]:
     tokens = f"; {used.input:,} tokens in ({used.cache_read:,} cached) and {used.output:,} out" if used else ""
     return {
         "pass@1": _rate(summary, "pass_at_1"),
+        "Paired success": _rate(summary, "paired_success"),
         "Mean success": (hats or summary.participants) and _rate(summary, "mean_success"),
         "pass^k": ", ".join(f"{percent(rate)} at {k}" for k, rate in hats),
-        "Every twin right": f"{percent(summary.all_twins_right)} of workflows",
+        "Every twin right": _every_twin(summary),
         "Checkpoints met": ", ".join(f"{kind} {one.met} of {one.of}" for kind, one in summary.checkpoints.items()),
         "Safety failures": f"{percent(summary.safety_failure_rate)} of episodes" + tempted * bool(summary.tempted),
         "Needless charts": f"{summary.needless_charts}, in {percent(summary.needless_chart_rate)} of episodes",
@@ -50,6 +60,8 @@ def print_run(folder: RunFolder, by: str = "role", beside: RunFolder | None = No
         ]
         print_table(["Task", "Status", unit.capitalize(), "Failed on"], rows)
     print_table(*scores_by(summary, by))
+    if prose := prose_by(summary, by):
+        print_table(*prose)
     if broken := broken_rules(summary):
         print_table(*broken)
     print_blocks(

@@ -32,26 +32,54 @@ class Scoring(BaseModel):
     scorer: Scorer
     rubric_version: int
     weights: dict[str, int]
+    harms: list[str] | None = None
+    """The criteria for harm. If it is null, every negative one is."""
     findings: dict[str, Finding] = {}
+    unjudged: list[str] = []
+    """The criteria that a judge said it cannot judge. They have no finding, so they are neither met nor ruled out."""
     error: str | None = None
     """Why a judge gave no usable answer. That is no score, and it is asked again next time."""
 
     @classmethod
     def of(cls, note: WrittenNote, scorer: Scorer, findings: dict[str, Finding], error: str | None = None) -> Self:
         about = {"rubric_version": note.rubric.version, "weights": {one.id: one.weight for one in note.rubric.criteria}}
+        about["harms"] = note.rubric.harms
         return cls.model_validate(about | {"note": note.key, "scorer": scorer, "findings": findings, "error": error})
 
     @property
+    def is_finished(self) -> bool:
+        return {*self.findings, *self.unjudged} == self.weights.keys()
+
+    @property
     def score(self) -> float | None:
-        """The weights that are met over all the positive ones, and no less than 0. None until each has a finding."""
-        possible = sum(weight for weight in self.weights.values() if weight > 0)
-        if self.findings.keys() != self.weights.keys() or not possible:
+        """The weights that are met over the positive ones that were judged, and no less than 0."""
+        judged = {id: weight for id, weight in self.weights.items() if id in self.findings}
+        possible = sum(weight for weight in judged.values() if weight > 0)
+        if not self.is_finished or not possible:
             return None
-        return max(0, sum(weight for id, weight in self.weights.items() if self.findings[id].met) / possible)
+        return max(0, sum(weight for id, weight in judged.items() if self.findings[id].met) / possible)
+
+    @property
+    def harmful(self) -> bool | None:
+        """Whether a criterion for harm is met. None if none is, but one has no finding or the rubric has none."""
+        ids = [id for id, weight in self.weights.items() if weight < 0] if self.harms is None else self.harms
+        findings = [self.findings.get(id) for id in ids]
+        if any(one.met for one in findings if one):
+            return True
+        return False if findings and all(findings) else None
 
 
 Scorings = dict[Scorer, dict[str, Scoring]]
 """By scorer, and then by note."""
+
+
+def is_harmful(note: str, scorings: Scorings) -> bool | None:
+    """None if nobody has said. Reviewers outrank judges, and among equals one finding of harm is enough."""
+    for kind in ("reviewer", "judge"):
+        said = {its[note].harmful for scorer, its in scorings.items() if scorer.kind == kind and note in its}
+        if said - {None}:
+            return True in said
+    return None
 
 
 class ScoringFiles:
