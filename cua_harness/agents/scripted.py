@@ -13,6 +13,7 @@ from chartwork_ehr.tools import OPERATIONS
 from chartwork_ehr.web.sitemap import MENUS
 from chartwork_grader.case import Claim
 from cua_harness.agents.monkey import random_action
+from cua_harness.agents.reader import reader
 from cua_harness.authoring.desk import Desk, ToolDesk
 from cua_harness.authoring.desk.screens import ScreenDesk
 from cua_harness.authoring.scenes import Sound, Wrong
@@ -122,5 +123,5 @@ def escalate(env: Env, attempt: int = 1) -> None:
 
 
 AGENTS: dict[str, Callable[[Env, int], None]] = {
-    agent.__name__: agent for agent in (reference, careless, idle, random, glance, escalate)
+    agent.__name__: agent for agent in (reference, careless, idle, random, glance, reader, escalate)
 }
