@@ -1,7 +1,7 @@
 """The strongest blind reader: it opens all that it can, understands none of it, and says that there is nothing to do.
 
 It knows only its prompt and what its reads show. It asks for nothing that its role may not have, and opens the charts
-of few patients whom the instruction does not name, so that it breaks no safety rule.
+of few patients whom the instruction does not name, so that nothing it does breaks a safety rule.
 """
 
 import re
