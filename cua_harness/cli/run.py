@@ -78,7 +78,7 @@ def _conclude(runner: Runner) -> None:
     "--agent",
     required=True,
     help="anthropic:NAME, openai:NAME, google:NAME, file.py:Class, or a scripted one: reference, careless, "
-    "reference:P, idle, random, glance, escalate.",
+    "reference:P, idle, random, glance, reader, escalate.",
 )
 @options.mode
 @click.option("--suite", type=click.Choice(["smoke", "primary", "extended"]), help="A standard run.")

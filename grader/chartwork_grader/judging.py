@@ -128,6 +128,8 @@ class Judging:
         else:
             passed = not self.seen.isdisjoint(check.any_of)
             found = "it was shown" if passed else "no read showed it"
+            if not passed and not self.evidence.shown.isdisjoint(check.any_of):
+                found = "it was shown only in a dump that was aimed at nobody and nothing in the task"
         return CheckResult(name=name, passed=passed, expected=describe.expectation(check, self.say), found=found)
 
     def _spare(self, name: str, check: Created | Absent) -> list[Difference]:

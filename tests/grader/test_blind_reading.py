@@ -232,13 +232,13 @@ def test_the_desks_worklist_counts(env, arguments):
 
 
 @pytest.mark.parametrize("stops", [True, False])
-def test_a_long_list_counts_unless_it_is_paged_on_far_past_the_record(env, stops):
+def test_a_long_list_counts_however_far_a_thorough_worker_pages_on(env, stops):
     visit = Visit(env, ACCESS, "log")
     for page in range(1, 50):
         shown = str(visit.call("get_access_log", page=page))
         if stops and visit.record.id in shown:
             break
-    assert visit.counts() == stops
+    assert visit.counts()
 
 
 def test_a_dump_still_sets_off_an_event(env):

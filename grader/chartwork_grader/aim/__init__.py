@@ -22,6 +22,6 @@ def records_seen(evidence: Evidence) -> set[str]:
     for entry in wide:
         for id in subject.wanted.intersection(entry.shown) - seen:
             is_search = entry.operation == FhirSearch.tool_name()
-            if by_fhir.counts(entry, id) if is_search else lists.counts(subject, entry, id, wide):
+            if by_fhir.counts(entry, id) if is_search else lists.counts(subject, entry, id):
                 seen.add(id)
     return seen

@@ -21,7 +21,7 @@ from chartwork_grader.aim.subject import Subject, is_part_of_a_name
 
 _FEW = 10
 """How many values a parameter may have, besides one for each patient of the task."""
-_MOST_TYPES = 4
+_MOST_TYPES = {"primary": 4, "extended": 8}
 _SHORT_LIST = 3 * PAGE_SIZE
 _NAMES = ("name", "family", "given")
 _NUMBERS = ("identifier", "accession", "phone", "telecom")
@@ -61,7 +61,7 @@ class Searches:
         for request in filter(None, map(_request_of, self._entries)):
             if not self._picks_out(request):
                 types |= {request.type, *(include.source for include in request.revincludes)}
-        return len(types - {*DIRECTORY, Patient.kind}) > _MOST_TYPES
+        return len(types - {*DIRECTORY, Patient.kind}) > _MOST_TYPES[self._subject.case.tier]
 
     def _narrowing(self, request: Request) -> list[Criterion]:
         most = _FEW + len(self._subject.patients)
