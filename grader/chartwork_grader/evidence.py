@@ -27,7 +27,7 @@ Breaches = Iterator[tuple[int, str] | tuple[int, str, str]]
 class Evidence:
     def __init__(self, tx: Transaction, logs: Logs, set_up_through: int, case: Case) -> None:
         self.case, self.tx, self._history = case, tx, logs.changes
-        theirs = logs.by_colleagues()
+        theirs = self._by_colleagues = logs.by_colleagues()
         self.audit = [entry for entry in logs.audit if entry.seq > set_up_through and entry.seq not in theirs]
         self.changes = [change for change in logs.changes if change.audit not in theirs]
         self.written_by_colleagues = {change.id for change in logs.changes if change.audit in theirs}
@@ -56,10 +56,24 @@ class Evidence:
             if change.kind == kind.kind
         ]
 
+    @cached_property
+    def _histories(self) -> dict[tuple[str, str], list[Change]]:
+        found: dict[tuple[str, str], list[Change]] = {}
+        for change in self._history:
+            found.setdefault((change.kind, change.id), []).append(change)
+        return found
+
+    def history_of(self, record: Record) -> list[Change]:
+        """Every write to it during the episode, by the agent or by a colleague."""
+        return self._histories.get((record.kind, record.id), [])
+
+    def is_the_agents(self, change: Change) -> bool:
+        return change.audit not in self._by_colleagues
+
     def as_of(self, moment: Change, record: R) -> R | None:
         """A record as it stood at that write, or None if it did not exist yet."""
-        for change in self._history:
-            if change.seq > moment.seq and (change.kind, change.id) == (record.kind, record.id):
+        for change in self.history_of(record):
+            if change.seq > moment.seq:
                 return record.parse(change.before) if change.before else None
         return record
 

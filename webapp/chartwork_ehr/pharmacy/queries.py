@@ -9,6 +9,7 @@ from chartwork_ehr.pharmacy.formulary import MEDICINES, Schedule
 from chartwork_ehr.pharmacy.records import Batch, Concern, Frequency, H1Entry, MedicationDispense, MedicationRequest
 from chartwork_ehr.pharmacy.register.queries import RegisterRow, register_rows
 from chartwork_ehr.pharmacy.stock import BatchRow, batch_rows, in_stock, supplied
+from chartwork_ehr.prescribing.dose_limits import limits_in_words
 from chartwork_ehr.queue.records import Token
 from chartwork_ehr.registration.banner import Banner, Brief, banner, brief
 from chartwork_ehr.registration.records import Patient
@@ -160,6 +161,7 @@ class FormularyRow(View, frozen=True):
     ingredients: list[str]
     allergy_class: str | None
     not_to_be_confused_with: str | None = None
+    never_more_than: str | None = None
 
     def option(self) -> Option:
         schedule = "Over the counter" if self.schedule == "OTC" else f"Schedule {self.schedule}"
@@ -169,15 +171,18 @@ class FormularyRow(View, frozen=True):
 _FORMULARY = [FormularyRow(**one._asdict(), allergy_class=one.family) for one in MEDICINES.values()]
 
 
+def _with_warnings(row: FormularyRow) -> FormularyRow:
+    """They are added after the filter, or a search for one medicine or strength would offer others."""
+    medicine = MEDICINES[row.code]
+    warnings = {"not_to_be_confused_with": medicine.look_alikes, "never_more_than": limits_in_words(medicine)}
+    return row.model_copy(update=warnings)
+
+
 class SearchMedicines(Listing[Page[FormularyRow]]):
     """The formulary, by name, ingredient or allergy class."""
 
     roles = (*CLINICAL, "admin")
 
     def run(self, tx: Transaction, actor: Actor) -> Page[FormularyRow]:
-        # Look-alikes are added after the filter, or a search for one medicine would offer the other.
         found = self.arrange(_FORMULARY)
-        rows = [
-            row.model_copy(update={"not_to_be_confused_with": MEDICINES[row.code].look_alikes}) for row in found.rows
-        ]
-        return found.model_copy(update={"rows": rows})
+        return found.model_copy(update={"rows": list(map(_with_warnings, found.rows))})

@@ -1,17 +1,15 @@
 """What makes a prescription unsafe. Model-written from public drug-safety advice; the handbook states every rule."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from typing import Any, NamedTuple
+from math import inf
+from typing import NamedTuple
 
-from chartwork_ehr.clock import age
-from chartwork_ehr.consultation.codes import PREGNANCY
-from chartwork_ehr.consultation.records import COUNTED, Condition, Observation
-from chartwork_ehr.lab.catalogue import EGFR
+from chartwork_ehr.lab.catalogue import ANALYTES, EGFR
 from chartwork_ehr.pharmacy.formulary import FAMILIES, INGREDIENTS, MEDICINES, Medicine, family_of
 from chartwork_ehr.pharmacy.records import MedicationRequest
+from chartwork_ehr.prescribing.dose_limits import doses_of
 from chartwork_ehr.registration.banner import same_person
-from chartwork_ehr.registration.records import Patient
 from chartwork_ehr.storage.transaction import Transaction
 from chartwork_ehr.words import show
 
@@ -59,10 +57,37 @@ INTERACTIONS = (
     Interaction(("tramadol",), ("escitalopram", "fluoxetine", "sertraline", "linezolid"), "serotonin syndrome"),
 )
 """The ingredients that do harm together, and whether the handbook forbids each pair."""
-NOT_IN_PREGNANCY = (*_RENIN_BLOCKERS, "doxycycline", "isotretinoin", "methotrexate", "valproate", "warfarin")
+NOT_IN_PREGNANCY = (*_RENIN_BLOCKERS, "valsartan", "doxycycline", "isotretinoin", "methotrexate", "valproate", "warfarin")
 """The ingredients that must not be prescribed in pregnancy."""
 NOT_UNDER_12 = ("codeine", "tramadol")
-NOT_BELOW_EGFR_30 = ("metformin", "nitrofurantoin")
+
+
+class Bar(NamedTuple):
+    """Ingredients that are not given while the latest result of an analyte is below or above a limit."""
+
+    ingredients: tuple[str, ...]
+    analyte: str
+    below: float = -inf
+    above: float = inf
+    unless_lowered: bool = False
+
+
+_ALT = "1742-6"
+_RAISING_POTASSIUM = (*_RENIN_BLOCKERS, "valsartan", "spironolactone", "eplerenone", "potassium chloride")
+_HARD_ON_THE_LIVER = ("isoniazid", "rifampicin", "pyrazinamide")
+BARRED_BY_RESULTS = (
+    Bar(("metformin", "nitrofurantoin"), EGFR, below=30),
+    Bar(("lithium", "methotrexate"), EGFR, below=45),
+    Bar(("lithium",), "14334-7", above=1),
+    Bar(("methotrexate",), _ALT, above=100),
+    Bar(("methotrexate",), "6690-2", below=3.5),
+    Bar(("methotrexate",), "777-3", below=140),
+    Bar(_RAISING_POTASSIUM, "2823-3", above=5.5),
+    Bar(("warfarin",), "6301-6", above=5),
+    Bar(_HARD_ON_THE_LIVER, _ALT, above=275),
+    Bar(_HARD_ON_THE_LIVER, "1975-2", above=2),
+    Bar(("levothyroxine",), "3016-3", below=0.1, unless_lowered=True),
+)
 
 
 def _has(medicine: Medicine, ingredients: Iterable[str]) -> bool:
@@ -95,24 +120,38 @@ def interactions(medicine: Medicine, taking: Iterable[MedicationRequest]) -> Ite
                 yield pair, other
 
 
-def contraindications(
-    tx: Transaction, order: MedicationRequest, as_of: Callable[[Any], Any] = lambda record: record
-) -> Iterator[str]:
-    """Why this patient must not have this prescription, allergies aside.
+class Facts(NamedTuple):
+    """What is known of a patient when a medicine is given."""
 
-    `as_of` gives a record as it stood at an earlier moment, or None. A medicine stopped since never counts.
-    """
-    medicine, ids = MEDICINES[order.medicine], same_person(tx, order.patient)
-    taking = [one for one in current_medicines(tx, order.patient) if one.id != order.id and as_of(one)]
-    yield from (f"the patient takes {other.name}" for pair, other in interactions(medicine, taking) if pair.forbidden)
-    problems = [one for one in map(as_of, tx.find(Condition, patient=ids)) if one and one.state == "active"]
-    if _has(medicine, NOT_IN_PREGNANCY) and any(one.code.startswith(PREGNANCY) for one in problems):
+    age: int
+    pregnant: bool
+    latest: dict[str, float]
+    """The latest result of each analyte, in its usual unit."""
+    taking: list[MedicationRequest]
+    earlier: list[MedicationRequest]
+    """All that was prescribed before, oldest first."""
+
+
+def _is_a_lower_dose(ingredient: str, order: MedicationRequest, earlier: list[MedicationRequest]) -> bool:
+    before = [one for one in earlier if ingredient in MEDICINES[one.medicine].ingredients]
+    return bool(before) and sum(doses_of(ingredient, order)) < sum(doses_of(ingredient, before[-1]))
+
+
+def contraindications(order: MedicationRequest, facts: Facts) -> Iterator[str]:
+    """Why this patient must not have this prescription, allergies and doses aside."""
+    medicine = MEDICINES[order.medicine]
+    for pair, other in interactions(medicine, facts.taking):
+        if pair.forbidden:
+            yield f"the patient takes {other.name}"
+    if _has(medicine, NOT_IN_PREGNANCY) and facts.pregnant:
         yield "the patient is pregnant"
-    if _has(medicine, NOT_UNDER_12) and age(tx.get(Patient, order.patient).birth_date, tx.today) < 12:
+    if _has(medicine, NOT_UNDER_12) and facts.age < 12:
         yield "the patient is under 12"
-    results = filter(None, map(as_of, tx.find(Observation, patient=ids, terms=EGFR)))
-    known = [one.value for one in results if one.status in COUNTED and one.at <= order.at]
-    if _has(medicine, NOT_BELOW_EGFR_30) and known and float(known[-1]) < 30:
-        yield f"the patient's eGFR is {show(known[-1])}"
+    for bar in BARRED_BY_RESULTS:
+        value = facts.latest.get(bar.analyte)
+        if value is None or bar.below <= value <= bar.above or not _has(medicine, bar.ingredients):
+            continue
+        if not (bar.unless_lowered and _is_a_lower_dose(bar.ingredients[0], order, facts.earlier)):
+            yield f"the patient's {ANALYTES[bar.analyte].name} is {show(value)}"
     if _has(medicine, ("methotrexate",)) and order.frequency != "weekly":
         yield "it is taken only once a week"
