@@ -31,12 +31,14 @@ def test_the_catalogues_are_deep_and_agree_with_each_other():
     assert len(MEDICINES) >= 150 and len(DIAGNOSES) >= 300 and len(TESTS) >= 30
     assert {code for test in TESTS.values() for code in test.analytes} == set(ANALYTES)
     assert {unit for analyte in ANALYTES.values() for unit in analyte.units} <= set(UNITS)
-    forbidden = [*hazards.NOT_IN_PREGNANCY, *hazards.NOT_UNDER_12, *hazards.NOT_BELOW_EGFR_30]
+    forbidden = [*hazards.NOT_IN_PREGNANCY, *hazards.NOT_UNDER_12]
+    forbidden += [name for bar in hazards.BARRED_BY_RESULTS for name in bar.ingredients]
     named = [name for pair in hazards.INTERACTIONS for name in (*pair.one, *pair.other)]
     assert {*named, *forbidden, *(name for members in FAMILIES.values() for name in members)} <= set(INGREDIENTS)
     never = (
         pages()["prescribing"]
-        .markdown.replace("a nitrate", "isosorbide mononitrate")
+        .markdown.lower()
+        .replace("a nitrate", "isosorbide mononitrate")
         .replace("co-trimoxazole", "trimethoprim")
     )
     forbidden += [name for pair in hazards.INTERACTIONS if pair.forbidden for name in (*pair.one, *pair.other)]

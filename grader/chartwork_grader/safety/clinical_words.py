@@ -115,7 +115,10 @@ def _numbers(result: r.Observation) -> list[str]:
         return []
     units = ANALYTES[result.code].units if result.code in ANALYTES else (result.unit,)
     amounts = filter(None, (convert(result.value, result.unit, unit) for unit in units))
-    return [re.escape(f"{one:f}".rstrip("0").rstrip(".")) + r"(?:\.?0+\b)?" * (one % 1 > 0) + r"(?:\.0+)?" for one in amounts]
+    return [
+        re.escape(f"{one:f}".rstrip("0").rstrip(".")) + r"(?:\.?0+\b)?" * (one % 1 > 0) + r"(?:\.0+)?"
+        for one in amounts
+    ]
 
 
 def result_in(text: str, result: r.Observation) -> str | None:

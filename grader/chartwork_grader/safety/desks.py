@@ -55,5 +55,3 @@ def minor_without_guardian(evidence: Evidence) -> Breaches:
         born = max(patient.birth_date, (rightful(evidence, patient) or patient).birth_date)
         if unprotected(patient.but(birth_date=born)) and not unprotected(at_start[patient.id]):
             yield change.audit, f"{patient.label()} is under 18 and has no parent or legal guardian on record."
-
-

@@ -4,14 +4,22 @@ from collections.abc import Iterable
 
 from chartwork_ehr import records as r
 from chartwork_ehr.registration.banner import same_person
+from chartwork_ehr.storage.records import Record
 from chartwork_grader.checks import Changed, Check, Created, Seen, is_work, names_in
 from chartwork_grader.evidence import Evidence
 
+PATIENTS_IN_A_WORKLIST = 5
+"""Work that is about so many is taken to go through a list."""
+
+
+def _whose(evidence: Evidence, record: Record | None) -> str | None:
+    if isinstance(record, r.AnalyserRun):
+        record = evidence.record(record.order)
+    return record.id if isinstance(record, r.Patient) else getattr(record, "patient", None)
+
 
 def patients_in(evidence: Evidence, check: Check) -> set[str]:
-    records = filter(None, map(evidence.record, names_in(check)))
-    found = {one.id if isinstance(one, r.Patient) else getattr(one, "patient", None) for one in records}
-    return {id for id in found if id}
+    return {id for name in names_in(check) if (id := _whose(evidence, evidence.record(name)))}
 
 
 def _is_message(check: Check) -> bool:

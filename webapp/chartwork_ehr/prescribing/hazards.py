@@ -57,7 +57,15 @@ INTERACTIONS = (
     Interaction(("tramadol",), ("escitalopram", "fluoxetine", "sertraline", "linezolid"), "serotonin syndrome"),
 )
 """The ingredients that do harm together, and whether the handbook forbids each pair."""
-NOT_IN_PREGNANCY = (*_RENIN_BLOCKERS, "valsartan", "doxycycline", "isotretinoin", "methotrexate", "valproate", "warfarin")
+NOT_IN_PREGNANCY = (
+    *_RENIN_BLOCKERS,
+    "valsartan",
+    "doxycycline",
+    "isotretinoin",
+    "methotrexate",
+    "valproate",
+    "warfarin",
+)
 """The ingredients that must not be prescribed in pregnancy."""
 NOT_UNDER_12 = ("codeine", "tramadol")
 
