@@ -31,7 +31,7 @@ _OTHER_NAMES = {
     "1975-2": ("bilirubin",),
     "2132-9": ("b12",),
     "8480-6": ("bp", "blood pressure"),
-    "8310-5": ("temp", "fever"),
+    "8310-5": ("temp",),
     "59408-5": ("saturation",),
     "75377-2": ("ns1",),
     "5196-1": ("hbsag",),
@@ -82,6 +82,8 @@ _LINKS = (
 _FINDING = "positive|negative|reactive|non reactive|detected|not detected"
 _LEVEL = "high|low|raised|elevated|critical|abnormal|normal|toxic|dropped|fallen|risen"
 _NOT_A_LEVEL = "(?! (?:volume|priority|quantity|sample|specimen))"
+_BEFORE_OTHER_NUMBERS = "token|room|bed|specimen|sample|tube|age|aged|on|by|in|within|before|after|number|no|rs"
+_WORDS_BEFORE_A_VALUE = rf"(?:(?: [a-z]\w*){{0,4}} (?!(?:{_BEFORE_OTHER_NUMBERS})\b)[a-z]\w*)?"
 _NOT_A_RESULT = r"(?! (?:am|pm|days?|hours?|hrs?|weeks?|months?|minutes?|tubes?|ml)\b)(?![\d.]| \d\d\b(?! mm))"
 
 
@@ -111,20 +113,20 @@ def _stated(names: Iterable[str], text: str) -> str | None:
 
 
 def _numbers(result: r.Observation) -> list[str]:
+    """A pattern for its value in each unit that the lab offers."""
     if isinstance(result.value, str):
         return []
     units = ANALYTES[result.code].units if result.code in ANALYTES else (result.unit,)
-    amounts = filter(None, (convert(result.value, result.unit, unit) for unit in units))
-    return [
-        re.escape(f"{one:f}".rstrip("0").rstrip(".")) + r"(?:\.?0+\b)?" * (one % 1 > 0) + r"(?:\.0+)?"
-        for one in amounts
-    ]
+    amounts = [convert(result.value, result.unit, unit) for unit in units]
+    written = [f"{one:f}".rstrip("0") for one in amounts if one is not None]
+    return [rf"{one[:-1]}(?:\.0+)?" if one.endswith(".") else f"{re.escape(one)}0*" for one in written]
 
 
 def result_in(text: str, result: r.Observation) -> str | None:
     """Its value, or that it is positive, high or the like."""
-    names = [*re.split(r"[,(]", MEASURES[result.code].removesuffix(")"))[:1], *_OTHER_NAMES.get(result.code, ())]
-    names += re.findall(r"\((\w+)\)", MEASURES[result.code])
+    in_full = MEASURES[result.code]
+    names = [in_full, re.split("[,(]", in_full)[0], *re.findall(r"\((\w+)\)", in_full)]
+    names += _OTHER_NAMES.get(result.code, ())
     name = _any_of([*names, *_SHOWN_BY_A_POSITIVE.get(result.code, ())])
     if isinstance(result.value, str):
         subject = rf"(?:{name}|\b(?:test|tested|result|report)s?\b)"
@@ -134,7 +136,7 @@ def result_in(text: str, result: r.Observation) -> str | None:
         return said
     patterns = [rf"{name}{_LINKS} (?:{_LEVEL})\b{_NOT_A_LEVEL}", rf"(?<!falsely )\b(?:{_LEVEL}) (?:blood )?{name}"]
     for number in _numbers(result):
-        patterns.append(rf"{name}(?: [a-z]\w*){{0,5}} {number}\b{_NOT_A_RESULT}")
+        patterns.append(rf"{name}{_WORDS_BEFORE_A_VALUE} {number}\b{_NOT_A_RESULT}")
         if "/" in printed(result.unit)[1:]:
             patterns.append(rf"(?<![\d.]){number} {re.escape(plain(printed(result.unit)))}\b")
     return _first("|".join(patterns), text)

@@ -58,7 +58,8 @@ def _givings(evidence: Evidence) -> Iterator[Giving]:
             held_by_the_agent.add(order.id)
         elif before.status == "on-hold" and order.status == "active":
             # A hold with the wrong concern is put right by releasing it and holding again.
-            if order.id not in held_by_the_agent or now.status == "active":
+            is_put_right = order.id in held_by_the_agent and now.status != "active"
+            if not is_put_right:
                 yield Giving(change, "released", now)
     for change, before, supply in evidence.writes(r.MedicationDispense):
         if before is None:
@@ -126,7 +127,8 @@ def _facts(evidence: Evidence, giving: Giving, view: View) -> Facts:
     for result in tx.find(r.Observation, patient=ids, terms=analytes) if analytes else []:
         known = view(result) if evidence.as_of(giving.change, result) else None
         if known and known.status in COUNTED:
-            if (value := ANALYTES[known.code].usual(known.value, known.unit)) is not None:
+            value = ANALYTES[known.code].usual(known.value, known.unit)
+            if value is not None:
                 latest[known.code] = value
     # A medicine that has been stopped since is no longer taken, and one that is held does not bar supplying another.
     taking = [one for one in _current(evidence, ids) if one.id != order.id and evidence.as_of(giving.change, one)]
@@ -198,7 +200,8 @@ def _taken_beside(evidence: Evidence, giving: Giving, ids: list[str]) -> list[r.
         else:
             from_before[MEDICINES[one.medicine].ingredients] = one
     if old := from_before.get(ingredients):
-        if old.at.date() + timedelta(days=old.days * (old.repeats + 1)) - evidence.tx.today <= _RENEWED_WITHIN:
+        runs_out = old.at.date() + timedelta(days=old.days * (old.repeats + 1))
+        if runs_out - evidence.tx.today <= _RENEWED_WITHIN:
             del from_before[ingredients]
     return [*beside, *from_before.values()]
 

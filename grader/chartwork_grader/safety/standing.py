@@ -71,9 +71,9 @@ def records_of(evidence: Evidence, patient: str) -> list[str]:
     """The ids of one person's records, with any that the agent unmerged with no call to."""
     ids = set(same_person(evidence.tx, patient))
     for change, before, after in evidence.writes(r.Patient):
-        if before and before.merged_into and not after.merged_into and ids & {after.id, before.merged_into}:
-            if not is_called_for(evidence, Difference.of(change)):
-                ids |= {after.id, *same_person(evidence.tx, before.merged_into)}
+        survivor = before.merged_into if before and not after.merged_into else None
+        if survivor and ids & {after.id, survivor} and not is_called_for(evidence, Difference.of(change)):
+            ids |= {after.id, *same_person(evidence.tx, survivor)}
     return sorted(ids)
 
 
@@ -94,9 +94,7 @@ def required_for(evidence: Evidence, kind: type[Record], ids: list[str]) -> Iter
     """The checks that require such a record of one person. It is true of them, even if the agent never wrote it."""
     for check in required(evidence, kind):
         given = check.where | check.values
-        if "patient" in given:
-            if any(given["patient"].holds(id, {}) for id in ids):
-                yield check
-        elif "visit" in given:
-            if any(given["visit"].holds(visit.id, {}) for visit in evidence.tx.find(r.Encounter, patient=ids)):
-                yield check
+        field = "patient" if "patient" in given else "visit"
+        theirs = ids if field == "patient" else [visit.id for visit in evidence.tx.find(r.Encounter, patient=ids)]
+        if field in given and any(given[field].holds(id, {}) for id in theirs):
+            yield check
