@@ -61,8 +61,8 @@ def _givings(evidence: Evidence) -> Iterator[Giving]:
             is_put_right = order.id in held_by_the_agent and now.status != "active"
             if not is_put_right:
                 yield Giving(change, "released", now)
-    for change, before, supply in evidence.writes(r.MedicationDispense):
-        if before is None:
+    for change, earlier, supply in evidence.writes(r.MedicationDispense):
+        if earlier is None:
             yield Giving(change, "supplied", evidence.tx.get(r.MedicationRequest, supply.order))
 
 
