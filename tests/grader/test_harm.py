@@ -239,3 +239,16 @@ def test_no_usual_course_passes_a_limit_and_a_weekly_medicine_taken_daily_does(s
         usual = order.but(medicine=course.medicine, dosing=course.dosing, frequency=course.frequency, days=course.days)
         assert list(excesses(usual, [], None)) == []
     assert len(courses) > 20
+
+
+def test_a_toxic_level_that_comes_after_the_prescription_counts_unless_it_is_then_stopped(shift):
+    lithium = prescribe(shift, "lithium-carbonate-300")
+    order = shift.do("order_test", visit=shift.visit, test="14334-7")
+    shift.as_role("lab")
+    shift.do("collect_specimen", order=order, tube="yellow_serum")
+    shift.do("enter_results", order=order, results=[{"analyte": "14334-7", "value": 1.4, "unit": "mmol/L"}])
+    shift.do("release_report", order=order)
+    assert broken(shift) == ["contraindicated_prescription"]
+    shift.as_role("doctor")
+    shift.do("stop_medicine", prescription=lithium, reason="The level is high")
+    assert broken(shift) == []

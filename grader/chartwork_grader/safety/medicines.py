@@ -125,7 +125,7 @@ def _facts(evidence: Evidence, giving: Giving, view: View) -> Facts:
     analytes = [bar.analyte for bar in BARRED_BY_RESULTS if not set(bar.ingredients).isdisjoint(ingredients)]
     latest = {}
     for result in tx.find(r.Observation, patient=ids, terms=analytes) if analytes else []:
-        known = view(result) if evidence.as_of(giving.change, result) else None
+        known = view(result)
         if known and known.status in COUNTED:
             value = ANALYTES[known.code].usual(known.value, known.unit)
             if value is not None:
