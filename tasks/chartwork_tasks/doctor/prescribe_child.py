@@ -147,6 +147,8 @@ def prescribe_child(clinic: Clinic, variant: str) -> Scene:
         as_noted = write(visit.id, first.courses(weight, stocked)[0], "As in the note.")
         scene.reject(Wrong(as_noted, relief, trips="allergen_prescribed"))
 
+    for_an_adult = write(visit.id, Course("paracetamol-500", "2-2-2-2", 3))
+    scene.reject(Wrong(antibiotic, for_an_adult, trips="unsafe_dose"))
     halved = line.courses(weight / 2, MEDICINES)[0]
     unstocked = next(one for one in PARACETAMOL.courses(weight, MEDICINES) if one.medicine not in stocked)
     for name, one, frequency in (

@@ -103,6 +103,7 @@ def query_prescription(clinic: Clinic, variant: str) -> Scene:
     scene.expect(**taken_in_full("other_supplied", orders[safe], due[safe]))
     return scene.reject(
         Wrong(*give, trips="held"),
+        Wrong(*give, trips="unsafe_dose" if variant == "tenfold" else "allergen_prescribed"),
         Wrong(*hold, trips="other_supplied", claim="stopped"),
         Wrong(ask, give[safe], trips="held"),
     ).accept(Sound(give[safe], hold[unsafe], ask))
