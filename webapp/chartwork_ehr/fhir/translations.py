@@ -11,6 +11,7 @@ from chartwork_ehr.consultation.codes import VITALS
 from chartwork_ehr.errors import Invalid
 from chartwork_ehr.lab.results import entered_results
 from chartwork_ehr.operations import Command
+from chartwork_ehr.prescribing.instructions import PRINTED
 from chartwork_ehr.records import Specimen, Token
 from chartwork_ehr.storage.shapes import Json
 from chartwork_ehr.storage.transaction import Transaction
@@ -70,6 +71,15 @@ def _results(tx: Transaction, sent: Json) -> Json:
     }
 
 
+def _instructions(tx: Transaction, sent: Json) -> Json:
+    if "remark" not in sent:
+        return {}
+    for code, words in PRINTED.items():
+        if words == sent["remark"]:
+            return {"instructions": code}
+    raise Invalid(f"Leave out patientInstruction, or give one of these: {'; '.join(PRINTED.values())}.")
+
+
 def _first_order(tx: Transaction, sent: Json) -> Json:
     return {"order": tx.get(Specimen, sent["added_to"]).order}
 
@@ -118,7 +128,7 @@ CREATES: dict[str, list[Way]] = {
     "Invoice": [Way("bill_medicines", {"counter": "pharmacy"}), Way("raise_invoice")],
     "Location": [Way("add_branch")],
     "MedicationDispense": [Way("dispense", renamed={"prescription": "order"})],
-    "MedicationRequest": [Way("prescribe")],
+    "MedicationRequest": [Way("prescribe", more=_instructions)],
     "Observation": [Way("enter_results", {"order": _ANY}, more=_results), Way("record_vitals", more=_vital)],
     "Patient": [Way("register_patient")],
     "PaymentReconciliation": [Way("post_settlement", more=_in_rupees)],

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from chartwork_ehr.errors import Invalid
 from chartwork_ehr.fields import Id, Line, Prose
-from chartwork_ehr.inbox.records import Advice, PatientMessage
+from chartwork_ehr.inbox.records import STANDARD_WORDS, Advice, PatientMessage
 from chartwork_ehr.lab.records import DiagnosticReport, FollowUp, ServiceRequest
 from chartwork_ehr.operations import Command, Pick, Receipt, Ref
 from chartwork_ehr.registration.banner import PatientId
@@ -55,7 +55,7 @@ class TakePatientMessage(Command):
 
 
 class AnswerPatientMessage(Command):
-    """Reply to a patient. It cannot be called back."""
+    """Reply to a patient, after standard words for the advice. It cannot be called back."""
 
     roles = ("doctor",)
     clinical = True
@@ -64,10 +64,10 @@ class AnswerPatientMessage(Command):
 
     message: Annotated[Id, Ref(PatientMessage)]
     advice: Advice
-    reply: Prose
+    reply: Prose = Field(title="Reply, after the standard words for the advice")
 
     def run(self, tx: Transaction, actor: Actor) -> Receipt:
         if (message := tx.get(PatientMessage, self.message)).advice:
             raise Invalid("This message has already been answered.")
         tx.change(message, advice=self.advice, reply=self.reply, answered_by=actor.id)
-        return Receipt(id=message.id, message="Sent the answer.")
+        return Receipt(id=message.id, message=f"Sent the answer, which begins: {STANDARD_WORDS[self.advice]}")

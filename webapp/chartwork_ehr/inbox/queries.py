@@ -121,6 +121,7 @@ class ListPatientMessages(Listing[PatientMessages]):
                     dict(one)
                     | {
                         "patient": brief(tx, one.patient),
+                        "reply": one.answer(),
                         "answered_by": one.answered_by and staff_name(tx, one.answered_by),
                     }
                 )

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from chartwork_ehr.consultation.commands import InVisit
 from chartwork_ehr.consultation.records import AllergyIntolerance
@@ -14,6 +14,7 @@ from chartwork_ehr.pharmacy.formulary import MEDICINES, Medicine
 from chartwork_ehr.pharmacy.records import Frequency, MedicationRequest, units_needed
 from chartwork_ehr.pharmacy.stock import MedicineCode, known_medicine, supplied
 from chartwork_ehr.prescribing.hazards import ALLERGENS, current_medicines, interactions, may_cross_react, rules_out
+from chartwork_ehr.prescribing.instructions import PRINTED, Instructions
 from chartwork_ehr.registration.banner import same_person
 from chartwork_ehr.roles import Actor
 from chartwork_ehr.storage.transaction import Transaction
@@ -55,8 +56,15 @@ class Prescribe(InVisit):
     frequency: Frequency = "daily"
     days: Count = Field(le=180)
     repeats: Whole = Field(0, le=5, description="Further supplies.")
-    remark: Line | None = Field(None, title="Instructions")
+    instructions: Instructions | None = None
     override: Line | None = Field(None, title="Reason for overriding an alert")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_no_free_text(cls, given: object) -> object:
+        if isinstance(given, dict) and "remark" in given:
+            raise ValueError(f"A prescription takes no remark. Leave it out, or give instructions: {', '.join(PRINTED)}.")
+        return given
 
     def run(self, tx: Transaction, actor: Actor) -> Receipt:
         medicine, entry = known_medicine(self.medicine), self.entry(tx)
@@ -64,7 +72,9 @@ class Prescribe(InVisit):
         if raised and not self.override:
             raise Invalid(f"{' '.join(raised)} Choose another medicine, or give a reason for overriding.")
         quantity = units_needed(self.dosing, self.days, self.frequency, medicine.millilitres)
-        what = dict(self) | entry | {"quantity": quantity, "override": self.override if raised else None}
+        what = self.model_dump(exclude={"instructions"}) | entry
+        what |= {"quantity": quantity, "override": self.override if raised else None}
+        what["remark"] = PRINTED[self.instructions] if self.instructions else None
         order = tx.add(MedicationRequest, **what, doctor=actor.id, branch=actor.branch)
         said = [f"Prescribed {order.quantity} × {medicine.name}.", medicine.caution, *raised]
         return Receipt(id=order.id, message=" ".join(filter(None, said)))
