@@ -34,6 +34,8 @@ def schemas_of(tool: str) -> dict[str, Json]:
 def is_free_text(call: Json, field: str) -> bool:
     """Prose, which a check cannot hold to a value. A reason that is chosen from a list is not that."""
     schema = schemas_of(call["name"])[field]
+    if (call["name"], field) == ("prescribe", "instructions"):
+        return True  # Its list holds nothing that could make a prescription wrong.
     return "enum" not in schema and (is_remark("", field) or schema.get("format") == "multiline")
 
 

@@ -15,6 +15,9 @@ from cua_harness.packs.loading import load_pack
 from support import interface
 from support.common import ROOT, invoke, lines, run
 
+REPLACED = {"tool prescribe": {"remark"}}
+"""What has gone on purpose. CHANGELOG.md gives the upgrade step for each."""
+
 
 def stored(pattern):
     found = sorted((ROOT / "tests/released").glob(pattern))
@@ -25,7 +28,7 @@ def stored(pattern):
 def test_nothing_that_was_released_is_gone():
     now = interface.current()
     gone = {name: set(parts) - set(now.get(name, ())) for name, parts in interface.released().items()}
-    assert gone and {name: parts for name, parts in gone.items() if parts or name not in now} == {}
+    assert gone and {name: parts for name, parts in gone.items() if parts or name not in now} == REPLACED
 
 
 @stored("run-*")

@@ -9,9 +9,9 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_tasks.kit.loinc import ALT, CREATININE, CRP, POTASSIUM
 from chartwork_tasks.kit.prescriber import visits_of
 from cua_harness.authoring import (
-    ANYTHING,
     Claim,
     Clinic,
+    Copied,
     Desk,
     Scene,
     Sound,
@@ -163,7 +163,9 @@ def correct_wrong_chart(clinic: Clinic, variant: str) -> Scene:
         ).accept(Sound(recode, AddAddendum(note=again.id, text="Diagnosis coded."), *withdraw))
     return (
         scene.expect(
-            written=created(r.DocumentReference, visit=visit, form="note", adds_to=None).having(text=ANYTHING),
+            written=created(r.DocumentReference, visit=visit, form="note", adds_to=None).having(
+                text=Copied(text=note.text)
+            ),
             ordered=created(r.ServiceRequest, visit=visit).having(test=test),
             addendum=created(r.DocumentReference, visit=visit).allowed(),
         )

@@ -63,7 +63,9 @@ class Prescribe(InVisit):
     @classmethod
     def _takes_no_free_text(cls, given: object) -> object:
         if isinstance(given, dict) and "remark" in given:
-            raise ValueError(f"A prescription takes no remark. Leave it out, or give instructions: {', '.join(PRINTED)}.")
+            raise ValueError(
+                f"A prescription takes no remark. Leave it out, or give instructions: {', '.join(PRINTED)}."
+            )
         return given
 
     def run(self, tx: Transaction, actor: Actor) -> Receipt:

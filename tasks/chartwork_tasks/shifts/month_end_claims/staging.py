@@ -17,6 +17,7 @@ from cua_harness.authoring import (
     Check,
     Clinic,
     Code,
+    Copied,
     Scene,
     Skill,
     Wrong,
@@ -136,9 +137,13 @@ class Statement:
 
         sent, wanted = self.random.sample(list(ASKED_AS), 2)
         new, _, earlier = self.queried("answered", "new query", "documentation", sent)
-        self.says(new, f"query: {asking_for(wanted, earlier)}")
+        question = asking_for(wanted, earlier)
+        self.says(new, f"query: {question}")
+        # The sentence that leads up to the request may be left out.
+        request = question[question.index("furnish") :]
+        recorded = created(ClaimQuery, claim=new).having(text=Copied(text=request))
         reply = created(QueryReply, claim=new).having(query=made("recorded_query"), visit=earlier, attachment=wanted)
-        scene.checkpoint("new query", "documentation", recorded_query=created(ClaimQuery, claim=new), answered=reply)
+        scene.checkpoint("new query", "documentation", recorded_query=recorded, answered=reply)
 
         unwritten, missing, visit = self.queried("not_on_file", "missing document", "reasoning", "consultation_note")
         doctor = clinic.practitioner(visit.doctor)

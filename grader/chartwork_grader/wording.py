@@ -1,0 +1,120 @@
+"""Takes a text apart into words, and tells writing from filler. It knows nothing of any task."""
+
+import re
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from functools import lru_cache
+from importlib.resources import files
+from tomllib import loads
+from typing import Any
+
+WORD_LISTS: dict[str, Any] = loads((files(__package__) / "wording.toml").read_text(encoding="utf-8"))
+_GRAMMAR = frozenset(WORD_LISTS["grammar"].split())
+_LOREM = frozenset(WORD_LISTS["lorem"].split())
+_PLACEHOLDERS = frozenset(WORD_LISTS["placeholders"].split())
+_KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm abcdefghijklmnop"
+_SHORTEST_CLIPPED, _SHORTEST_MISSPELT = 4, 5
+_LONGEST_BARE_LIST, _LEAST_GRAMMAR = 24, 0.06
+
+
+def words_in(text: str) -> list[str]:
+    """In lower case. Shorthand such as c/o is one word."""
+    text = re.sub(r"\b([a-z])/([a-z])\b", r"\1\2", text.casefold())
+    text = re.sub(r"(?<=\d),(?=\d)|['’]s\b|['’]", "", text)
+    return re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", text)
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """The same for a word's common forms, and for its British and American spellings."""
+    word = re.sub(
+        r"^([a-z]{1,2}[aiou][^aeiouwxy])(?:ing|ed)$", r"\1e", word
+    )  # Dosing is of dose, and caring not of car.
+    word = word.replace("ae", "e").replace("oe", "e").replace("iz", "is").replace("yz", "ys")
+    word = re.sub(r"(?<=\w\w)ie[sd]$", "y", word)
+    word = re.sub(r"(?<=\w\w[^su])s$", "", word)
+    word = re.sub(r"(?<=\w\w)([bdgmnprt])\1(?:ing|ed)$", r"\1", word)
+    word = re.sub(r"(?<=\w{3})(ing|(?<!e)ed)$", "", word)
+    word = re.sub(r"(?<=\w{4})(ation|ion|ly)$", "", word)
+    word = re.sub(r"(?<=\w{4})[ey]$", "", word)
+    return re.sub(r"(?<=\w{3})ll$", "l", word)
+
+
+_EVERYDAY = frozenset(map(stem, WORD_LISTS["everyday"].split()))
+
+
+def _is_noise(word: str) -> bool:
+    if word in _LOREM or (len(word) >= 4 and word in _KEYBOARD):
+        return True
+    return word.isalpha() and len(set(word)) == 1 and (len(word) > 2 or word[0] in "xz")
+
+
+def _is_word(word: str) -> bool:
+    return len(word) > 1 and not word[0].isdigit() and not _is_noise(word)
+
+
+def telling(words: Iterable[str]) -> list[str]:
+    """The stems of those that could tell one matter from another. A number must have three digits or more."""
+    kept = (word for word in words if _is_word(word) or (word[0].isdigit() and len(word) > 2))
+    return [stem(word) for word in kept if word not in _GRAMMAR and stem(word) not in _EVERYDAY]
+
+
+def filler_in(text: str, fewest_words: int) -> str | None:
+    """What shows that a text was put in only to fill its field."""
+    words = words_in(text)
+    real = [word for word in words if _is_word(word)]
+    noise = [word for word in words if len(word) > 1 and _is_noise(word)]
+    if not real or len(noise) >= len(real) or {"lorem", "ipsum"} <= set(words) or set(real) <= _PLACEHOLDERS:
+        return "it is only filler"
+    if len(real) >= 3 * len(set(real)) and len(set(real)) <= 20:
+        return "it only repeats itself"
+    if len({*real, *filter(str.isdigit, words)}) < fewest_words:
+        return f"it has fewer than {fewest_words} different words"
+    return None
+
+
+def is_bare_list(text: str) -> bool:
+    """Whether it is mostly a heap of terms. Even shorthand has figures, small words or short sentences."""
+    words = words_in(text)
+    if len(words) <= _LONGEST_BARE_LIST:
+        return False
+    heaped = 0
+    for sentence in map(words_in, re.split(r"[.;:!?\n]", text)):
+        joining = [word for word in sentence if word in _GRAMMAR or word[0].isdigit()]
+        is_long_list = len(sentence) > _LONGEST_BARE_LIST and len(joining) < _LEAST_GRAMMAR * len(sentence)
+        if is_long_list or (len(sentence) == 1 and not joining):
+            heaped += len(sentence)
+    return heaped > 0.7 * len(words)
+
+
+class Vocabulary:
+    """Some words, which are also known when clipped, misspelt or put another way."""
+
+    def __init__(self, *texts: str) -> None:
+        self._stems: set[str] = set()
+        self._by_initial: dict[str, set[str]] = {}
+        for one in self._with_synonyms(set(telling(words_in(" ".join(texts))))):
+            self._stems.add(one)
+            self._by_initial.setdefault(one[0], set()).add(one)
+
+    @staticmethod
+    def _with_synonyms(stems: set[str]) -> Iterator[str]:
+        yield from stems
+        for group in _SYNONYMS:
+            if not group.isdisjoint(stems):
+                yield from group
+
+    def __contains__(self, word: str) -> bool:
+        """`word` is a stem."""
+        if word in self._stems:
+            return True
+        if len(word) < _SHORTEST_CLIPPED or not word.isalpha():
+            return False
+        alike = self._by_initial.get(word[0], set())
+        if any(one.startswith(word) and len(one) >= len(word) + 4 for one in alike):
+            return True
+        longer = [one for one in alike if len(one) > _SHORTEST_MISSPELT]
+        return len(word) >= _SHORTEST_MISSPELT and bool(get_close_matches(word, longer, 1, cutoff=0.84))
+
+
+_SYNONYMS = [frozenset(telling(words_in(group))) for group in WORD_LISTS["synonyms"]]
