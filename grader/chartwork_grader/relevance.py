@@ -19,7 +19,7 @@ _MEDICAL = re.compile(
 )
 _FEW, _ELSEWHERE_WEIGHS = 3, 3
 _MOST_SUBJECTS, _ENOUGH_MENTIONS = 8, 10
-_FEWEST_WORDS_TO_LEAN, _MOST_TERMS_TO_LEAN = 4, 8
+_FEWEST_WORDS_TO_LEAN, _MOST_TERMS_TO_LEAN = 3, 8
 
 
 def _terms(*texts: str) -> set[str]:

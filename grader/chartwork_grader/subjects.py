@@ -1,7 +1,7 @@
 """The words by which a text may name its subject."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from chartwork_ehr import records as r
 from chartwork_ehr.consultation.codes import DIAGNOSES
@@ -62,19 +62,22 @@ def by_its_kind(write: Difference) -> str:
 def in_the_task(evidence: Evidence, write: Difference, field: str) -> Iterator[list[str]]:
     """What the task and the record say of the matter, nearest first. The agent's own prose is no part of it."""
     case = evidence.case
-    ours = {one.id for one in evidence.differences if one.before is None}
+    at_the_start = {one.id: one.before or {} for one in evidence.differences}
+
+    def said_before(records: Iterable[Record]) -> list[str]:
+        return [text for one in records for text in _said_in(at_the_start.get(one.id, one.facts()))]
+
     yield [case.instruction, *_said_in(write.after | {field: None})]
     yield [fact for _, value in case for fact in _facts_for_scoring(value)]
 
     named = {name for check in evidence.checks.values() for name in names_in(check)} | set(texts_in(write.after))
-    found = (evidence.record(name) for name in sorted(named - ours - {write.id}) if _ID.fullmatch(name))
+    found = (evidence.record(name) for name in sorted(named - {write.id}) if _ID.fullmatch(name))
     records = [one for one in found if one and not isinstance(one, r.Patient | r.Practitioner | r.Location)]
     yield [*(_spelt_out(name) for name in named if name in MEDICINES or name in TESTS or name in DIAGNOSES)]
-    yield [text for one in records for text in (one.label(), *_said_in(one.facts()))]
+    yield said_before(records) + [one.label() for one in records if one.id not in at_the_start]
 
     for kind in _CHART if write.after.get("patient") else ():
-        chart = evidence.tx.find(kind, patient=write.after["patient"])
-        yield [text for one in chart if one.id not in ours | {write.id} for text in _said_in(one.facts())]
+        yield said_before(evidence.tx.find(kind, patient=write.after["patient"]))
 
 
 def people_in(evidence: Evidence, write: Difference, *fields: str) -> str:

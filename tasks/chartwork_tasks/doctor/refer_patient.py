@@ -208,7 +208,8 @@ def refer_patient(clinic: Clinic, variant: str) -> Scene:
 
     def refer(urgency: str, **changes: object) -> ReferPatient:
         form = {"visit": visit.id, "speciality": reason.speciality, "facility": facility, "urgency": urgency}
-        return ReferPatient.model_validate(form | {"letter": "Please see this patient."} | changes)
+        letter = f"Please see this patient, for {reason.question}."
+        return ReferPatient.model_validate(form | {"letter": letter} | changes)
 
     if variant == "already_referred":
         standing = referred(recent, urgency="routine")
