@@ -56,7 +56,7 @@ def test_a_value_that_no_check_looks_at_lets_a_mutant_through(tmp_path):
             "from chartwork_ehr import records as r\n"
             "from chartwork_ehr.messages.commands import SendMessage\nfrom chartwork_ehr.reg",
         ),
-        (SOLVE, SOLVE + "    desk.do(SendMessage(to='admin', reason='details_missing', text='x'))\n"),
+        (SOLVE, SOLVE + "    desk.do(SendMessage(to='admin', reason='details_missing', text='No phone'))\n"),
         (CHECK, CHECK + ", told=created(r.Communication, reason='details_missing')"),
     )
     assert "A wrong mutant passes: send_message with to = lab" in found

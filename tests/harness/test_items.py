@@ -27,7 +27,7 @@ def declared(instruction="Please see to it.", solution=lambda desk: "done", **mo
 
 
 def tell(desk, patient, reason="details_missing"):
-    desk.do(SendMessage(to="admin", reason=reason, patient=patient, text="Please look."))
+    desk.do(SendMessage(to="admin", reason=reason, patient=patient, text="Details are missing."))
 
 
 @declared("Tell admin about {patient}.", tell)
