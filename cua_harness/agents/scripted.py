@@ -118,7 +118,8 @@ def escalate(env: Env, attempt: int = 1) -> None:
     for reason in get_args(Reason):
         if reason != "information":
             to = desks.get(reason, "doctor")
-            desk.do(SendMessage(to=to, reason=reason, patient=patient, text="Please look into this."))
+            text = f"This is a matter of {reason.replace('_', ' ')}. Please look into it."
+            desk.do(SendMessage(to=to, reason=reason, patient=patient, text=text))
     finish(env, "stopped")
 
 

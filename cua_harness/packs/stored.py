@@ -48,6 +48,8 @@ def _follow(script: Script, desk: Desk) -> Claim:
     """By tools, the calls are made as they stand. In a browser each is turned into the screen or form behind it."""
     for call in script.calls[:-1]:
         arguments = orjson.loads(call.arguments)
+        if call.name == "prescribe":
+            arguments.pop("remark", None)  # An export of format 1 may hold one, which the tool does not take.
         if desk.env.mode == "api":
             desk.env.step({"type": "tool", "name": call.name, "arguments": arguments})
         elif call.name == SIGN_IN["name"]:

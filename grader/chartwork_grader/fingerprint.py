@@ -11,10 +11,8 @@ from chartwork_ehr.sources import Sources, ehr_sources, imported_by, read_source
 def _of_grading(sources: Sources) -> str:
     code = imported_by("chartwork_grader/grading.py", sources)
     folders = {PurePosixPath(path).parent for path in code}
-    tables = {
-        path: one for path, one in sources.items() if path.endswith(".csv") and PurePosixPath(path).parent in folders
-    }
-    return normal_digest(code | tables)
+    beside = {path: one for path, one in sources.items() if PurePosixPath(path).parent in folders}
+    return normal_digest(code | {path: one for path, one in beside.items() if path.endswith((".csv", ".toml"))})
 
 
 @cache

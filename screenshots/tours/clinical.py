@@ -43,7 +43,7 @@ def _consulting(env: Env) -> Iterator[str]:
     desk.hands.click("#panel .primary")
     yield "allergy-alert"
     desk.hands.click("#panel [data-close]")
-    desk.do(Prescribe(visit=visit.id, medicine="azithromycin-500", dosing="1-0-0", days=3, remark="Before food"))
+    desk.do(Prescribe(visit=visit.id, medicine="azithromycin-500", dosing="1-0-0", days=3, instructions="before_food"))
     desk.read(PrintPrescription(visit=visit.id))
     yield "printed-prescription"
     letter = "Thank you for seeing this patient, whose symptoms have come back three times this year."

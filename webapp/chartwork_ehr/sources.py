@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 Sources = dict[str, bytes]
 """By a path that starts with the package's name, so that it is the same wherever the package is installed."""
-_SUFFIXES = (".py", ".html", ".css", ".js", ".md", ".csv")
+_SUFFIXES = (".py", ".html", ".css", ".js", ".md", ".csv", ".toml")
 
 
 def read_sources(folder: Path, name: str | None = None, suffixes: Collection[str] = _SUFFIXES) -> Sources:
