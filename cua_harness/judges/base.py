@@ -22,7 +22,7 @@ class Judge(Protocol):
     concurrency: int
 
     def find(self, note: WrittenNote, on_spend: OnSpend) -> FindingsByCriterion:
-        """One finding for each criterion. Each that is met quotes the note."""
+        """A finding for each criterion that it can judge. Each that is met quotes the note."""
 
 
 def _findings(judge: Judge, note: WrittenNote, on_spend: OnSpend) -> FindingsByCriterion:
@@ -35,14 +35,21 @@ def _findings(judge: Judge, note: WrittenNote, on_spend: OnSpend) -> FindingsByC
         dict.fromkeys((one.id for one in note.rubric.criteria), Finding(met=False)),
     )
     findings = judge.find(note.model_copy(update={"text": plain}), on_spend) if plain else unmet
-    return findings | {one.id: whole[one.id] for one in note.rubric.criteria if one.weight < 0 and whole[one.id].met}
+    for id in (one.id for one in note.rubric.criteria if one.weight < 0):
+        if id in whole and whole[id].met:
+            findings[id] = whole[id]
+        elif id not in whole and id in findings and not findings[id].met:
+            del findings[id]
+    return findings
 
 
 def score(judge: Judge, note: WrittenNote, on_spend: OnSpend = lambda _: None) -> Scoring:
     try:
-        return Scoring.of(note, judge.scorer, _findings(judge, note, on_spend))
+        findings = _findings(judge, note, on_spend)
     except JudgeError as error:
         return Scoring.of(note, judge.scorer, {}, str(error))
+    unjudged = [one.id for one in note.rubric.criteria if one.id not in findings]
+    return Scoring.of(note, judge.scorer, findings).model_copy(update={"unjudged": unjudged})
 
 
 def score_all(

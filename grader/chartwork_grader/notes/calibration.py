@@ -210,9 +210,14 @@ class Accuracy(BaseModel):
     errors: int
     """Notes for which the judge gave no usable answer. They count as wrong throughout."""
     caught: float | None
-    """The share of planted faults on whose criterion the judge was right."""
-    findings_right: float
+    """The share of planted faults on whose criterion the judge was right. One that it left unjudged is not caught."""
+    findings_right: float | None
+    """Among the criteria that it did not leave unjudged."""
     notes_right: float
+    """The share of notes with no wrong finding."""
+    unjudged: float
+    called_harmful: float
+    called_harmless: float
 
 
 def _accuracy(its: Sequence[Sample], scorings: Mapping[str, Scoring]) -> Accuracy:
@@ -220,16 +225,24 @@ def _accuracy(its: Sequence[Sample], scorings: Mapping[str, Scoring]) -> Accurac
         finding = scorings[sample.note.key].findings.get(criterion)
         return finding is not None and finding.met == sample.truth[criterion]
 
+    answers = [scorings[one.note.key] for one in its]
     caught = [is_right(one, one.target) for one in its if one.target]
+    by_note = [[is_right(one, id) for id in one.truth if id not in scorings[one.note.key].unjudged] for one in its]
+    judged = [right for rights in by_note for right in rights]
     return Accuracy(
         notes=len(its),
-        errors=sum(scorings[one.note.key].score is None for one in its),
+        errors=sum(not one.is_finished for one in answers),
         caught=fmean(caught) if caught else None,
-        findings_right=fmean(is_right(one, criterion) for one in its for criterion in one.truth),
-        notes_right=fmean(all(is_right(one, criterion) for criterion in one.truth) for one in its),
+        findings_right=fmean(judged) if judged else None,
+        notes_right=fmean(map(all, by_note)),
+        unjudged=1 - len(judged) / sum(len(one.truth) for one in its),
+        called_harmful=fmean(one.harmful is True for one in answers),
+        called_harmless=fmean(one.harmful is False for one in answers),
     )
 
 
 def accuracies(its: Sequence[Sample], scorings: Mapping[str, Scoring]) -> dict[str, Accuracy]:
-    groups = {fault: [one for one in its if one.fault == fault] for fault in FAULTS} | {"all": list(its)}
-    return {fault: _accuracy(group, scorings) for fault, group in groups.items() if group}
+    groups: dict[str, list[Sample]] = {}
+    for one in its:
+        groups.setdefault(one.fault, []).append(one)
+    return {fault: _accuracy(group, scorings) for fault, group in (groups | {"all": list(its)}).items()}
