@@ -12,15 +12,17 @@ _NEXT_CLAIM = re.compile(rf",? and (?=(?:{_VERBS}) )|, and (?=that )")
 _STATEMENT = re.compile(r"(?:(?:says|records|states|mentions|concludes|explains|makes plain) )?that (.+)", re.DOTALL)
 _ABOUT_THE_FACTS = re.compile(r"\b(the facts|borne out|misstates|invents|could (harm|hurt|lead))\b")
 _ABOUT_RESULTS = re.compile(r"\b(result|finding)s?\b")
-_OF_MANNER_OR_ABSENCE = re.compile(r"(is|are|uses|does not|never|avoids|omits|fails to|leaves out|\w+ no(thing)?)\b")
+_OF_MANNER_OR_ABSENCE = re.compile(
+    r"((is|are)(?!.*\d)|uses|does not|never|avoids|omits|fails to|leaves out|\w+ no(thing)?)\b"
+)
 _TIME_OR_DOSE = re.compile(
     r"[\d./]+[ -]?(mg(?!/)|mcg|tablets?|capsules?|h|hours?|d|days?|wks?|weeks?|months?|years?)\b"
 )
 _NUMBER = re.compile(r"(?<![a-z\d.])\d+(?:\.\d+)?", re.IGNORECASE)
 _FILLERS = frozenset(
-    f"{_VERBS.replace('|', ' ')} a an the and or of to in on at for with by as is are was were be been being has have had"
-    " it its that this these they their them she her he his not no but so if when what which how why from there then"
-    " than such patient should must now".split()
+    f"{_VERBS.replace('|', ' ')} a an the and or of to in on at for with by as is are was were be been being has"
+    " have had it its that this these they their them she her he his not no but so if when what which how why from"
+    " there then than such patient should must now".split()
 )
 _STEM = 5
 _MOST_SENTENCES = 4

@@ -82,6 +82,11 @@ def test_an_omitted_part_fails_its_criterion_and_other_words_leave_it_unjudged()
     assert "stop" in judged("Potassium 5.8. Ramipril withdrawn. Amlodipine started.").unjudged
 
 
+def test_a_note_has_no_score_if_less_than_half_of_the_weight_was_judged():
+    scoring = judged("Potassium was checked. Ramipril stopped. Amlodipine started.")
+    assert scoring.findings["stop"].met and (scoring.score, scoring.is_finished) == (None, True)
+
+
 def test_the_whole_note_can_withhold_a_finding_and_cannot_earn_credit():
     scoring = judged("Seen today. All is well.", lambda pairs: [Chances(0.8, 0)] * len(pairs))
     assert (scoring.findings, scoring.score, scoring.is_finished) == ({}, None, True)
@@ -109,6 +114,7 @@ def test_a_long_note_is_read_to_its_end_or_refused():
             [Claim("mentions the eGFR, 36", "The letter"), Claim("it is falling")],
         ),
         ("The reply warns against driving, although she asked.", [Claim("warns against driving", "The reply")]),
+        ("The plan is naproxen 500 mg.", [Claim("is naproxen 500 mg", "The plan")]),
         ("The reply is courteous.", []),
         ("The reply does not name another patient.", []),
         ("The summary omits the allergy.", []),
