@@ -13,7 +13,7 @@ _BATCH, _MOST_TOKENS = 8, 512
 
 def _fastest_type() -> torch.dtype:
     """bfloat16 is four times as fast on a processor that has instructions for it, and slower on any other."""
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     return torch.bfloat16 if capabilities.get("avx512_bf16") else torch.float32
 
 

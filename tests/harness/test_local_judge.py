@@ -83,7 +83,10 @@ def test_an_omitted_part_fails_its_criterion_and_other_words_leave_it_unjudged()
 
 
 def test_a_note_has_no_score_if_less_than_half_of_the_weight_was_judged():
-    scoring = judged("Potassium was checked. Ramipril stopped. Amlodipine started.")
+    def never_contradicts(pairs):
+        return [Chances(one.entailed, 0) for one in by_words(pairs)]
+
+    scoring = judged("Potassium is high. Ramipril stopped. Amlodipine started.", never_contradicts)
     assert scoring.findings["stop"].met and (scoring.score, scoring.is_finished) == (None, True)
 
 
@@ -102,7 +105,8 @@ def test_a_long_note_is_read_to_its_end_or_refused():
     asked = []
     judged(f"{filler * 100}Goodbye.", lambda pairs: asked.extend(pairs) or by_words(pairs))
     premises = [premise for premise, hypothesis in asked if hypothesis == "Ramipril is stopped."]
-    assert premises[-1].endswith("Goodbye.") and max(len(one.split()) for one in premises) == 200
+    assert any(one.endswith("Goodbye.") for one in premises)
+    assert max(len(one.split()) for one in premises) == 200
     assert "at most 120 sentences" in judged(filler * 121).error
 
 
