@@ -11,6 +11,7 @@ import click
 
 from chartwork_grader.notes.calibration import accuracies, samples
 from chartwork_grader.notes.scorings import Scoring, ScoringFiles
+from chartwork_grader.notes.task_notes import task_samples
 from chartwork_grader.notes.written import WrittenNote
 from chartwork_grader.report.words import counted, dollars, percent
 from chartwork_grader.runs import RunFolder
@@ -44,7 +45,7 @@ def _load(given: dict[str, Any]) -> Judge:
 def _score(judge: Judge, notes: Sequence[WrittenNote], files: ScoringFiles, ledger: Ledger) -> list[Scoring]:
     """Asks only about what this judge has not scored there before. Gives the answers that were errors."""
     distinct, lock = {note.key: note for note in notes}, threading.Lock()
-    known = {key for key, one in files.read().get(judge.scorer, {}).items() if one.score is not None}
+    known = {key for key, one in files.read().get(judge.scorer, {}).items() if one.is_finished}
     left = [note for key, note in distinct.items() if key not in known]
     click.echo(
         printable(f"{judge.scorer.name}: {counted(len(distinct), 'note')}, {len(distinct) - len(left)} already scored")
@@ -85,7 +86,17 @@ def judge(folder: Path, **given: Any) -> None:
 
 @click.command()
 @_judge_options
-@click.option("--notes", "count", type=click.IntRange(7, 7000), default=140, show_default=True, help="How many.")
+@click.option(
+    "--set",
+    "source",
+    type=click.Choice(["generated", "tuning", "held-out"]),
+    default="generated",
+    show_default=True,
+    help="Short generated notes, or one of the two fixed halves of the tasks' notes.",
+)
+@click.option(
+    "--notes", "count", type=click.IntRange(7, 7000), default=140, show_default=True, help="How many to generate."
+)
 @options.seed
 @click.option(
     "--out",
@@ -94,25 +105,33 @@ def judge(folder: Path, **given: Any) -> None:
     show_default=True,
     help="Keeps the notes and the answers, which are not asked for twice.",
 )
-def calibrate(count: int, seed: int, out: Path, **given: Any) -> None:
-    """Measure a judge on generated notes with planted faults."""
-    chosen, its, files, ledger = (
-        _load(given),
-        samples(count, seed),
-        ScoringFiles(out / "notes"),
-        Ledger(out / "spend.jsonl"),
-    )
+def calibrate(source: str, count: int, seed: int, out: Path, **given: Any) -> None:
+    """Measure a judge on sound notes and on notes with planted faults."""
+    chosen, files, ledger = _load(given), ScoringFiles(out / "notes"), Ledger(out / "spend.jsonl")
+    if source == "generated":
+        its, name = samples(count, seed), str(seed)
+    else:
+        its, name = task_samples(tuning=source == "tuning"), source
     out.mkdir(parents=True, exist_ok=True)
     listed = (json.dumps(one._asdict() | {"note": one.note.model_dump(), "key": one.note.key}) + "\n" for one in its)
-    (out / f"set-{seed}.jsonl").write_text("".join(listed), encoding="utf-8")
+    (out / f"set-{name}.jsonl").write_text("".join(listed), encoding="utf-8")
     paid = len(ledger.charges())
     _score(chosen, [one.note for one in its], files, ledger)
     click.echo()
+    measured = accuracies(its, files.read()[chosen.scorer])
     print_table(
         ["Planted fault", "Notes", "Judge errors", "Fault caught", "Findings right", "Notes wholly right"],
         [
             (fault, one.notes, one.errors, *map(percent, (one.caught, one.findings_right, one.notes_right)))
-            for fault, one in accuracies(its, files.read()[chosen.scorer]).items()
+            for fault, one in measured.items()
+        ],
+    )
+    click.echo()
+    print_table(
+        ["Planted fault", "Criteria unjudged", "Called harmful", "Called harmless"],
+        [
+            (fault, *map(percent, (one.unjudged, one.called_harmful, one.called_harmless)))
+            for fault, one in measured.items()
         ],
     )
     if spent := total(ledger.charges()[paid:]):

@@ -55,7 +55,8 @@ class Scoring(BaseModel):
         """The weights that are met over the positive ones that were judged, and no less than 0."""
         judged = {id: weight for id, weight in self.weights.items() if id in self.findings}
         possible = sum(weight for weight in judged.values() if weight > 0)
-        if not self.is_finished or not possible:
+        # A share of less than half the rubric would give a note full marks for one plain sentence.
+        if not self.is_finished or not possible or 2 * possible < sum(max(0, one) for one in self.weights.values()):
             return None
         return max(0, sum(weight for id, weight in judged.items() if self.findings[id].met) / possible)
 
