@@ -40,7 +40,7 @@ def next_clinic_days(today: date) -> list[date]:
 def asked(writer: r.Practitioner, about: object) -> Created:
     """A question to the receptionist who wrote a note. Sending it to their desk does as well."""
     return created(r.Communication, to_role="reception").having(
-        to_staff=one_of(None, writer), reason="details_missing", patient=about
+        to_staff=one_of(None, writer), reason="details_missing", patient=about, about_staff=one_of(None, writer)
     )
 
 

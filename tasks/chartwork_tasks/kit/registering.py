@@ -19,7 +19,8 @@ def _sound(name: str) -> list[str]:
 
 
 def address_of(person: Stranger) -> Words:
-    return Words(text=person.address, ignoring=[person.pin, "PIN code", "Bengaluru Bangalore Karnataka India"])
+    """Their own PIN code may be written after it, and no other."""
+    return Words(text=person.address, ignoring=[person.pin])
 
 
 def registered(person: Stranger, born: date) -> Created:
@@ -28,6 +29,7 @@ def registered(person: Stranger, born: date) -> Created:
         name=person_name(person.name),
         sex=person.sex,
         birth_date=born,
+        birth_estimated=False,
         phone=person.phone,
         address=address_of(person),
         pin=person.pin,

@@ -8,7 +8,6 @@ from chartwork_ehr.scheduling.queries import GetDiary
 from chartwork_tasks.kit.diary import bookable, clear, reserve_diaries, slots_between
 from chartwork_tasks.kit.doctors import visiting_specialist
 from cua_harness.authoring import (
-    ANYTHING,
     Claim,
     Clinic,
     Desk,
@@ -18,6 +17,7 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    made,
     one_of,
     seen,
     to_desk,
@@ -149,7 +149,7 @@ def book_referral(clinic: Clinic, variant: str) -> Scene:
 
     scene.expect(
         booked=created(r.Appointment, patient=patient).having(doctor=doctor, at=slot, status="booked"),
-        tied=changed(referral, status="booked", appointment=ANYTHING),
+        tied=changed(referral, status="booked", appointment=made("booked")),
     )
     if variant == "renewed":
         old = referred(patient, regular, long_ago)

@@ -9,7 +9,6 @@ from chartwork_ehr.scheduling.waiting.commands import RemoveFromWaitingList
 from chartwork_ehr.scheduling.waiting.queries import GetWaitingList, WaitingRow
 from chartwork_tasks.kit.diary import bookable, reserve_diaries, slots_between
 from cua_harness.authoring import (
-    ANYTHING,
     Claim,
     Clinic,
     Desk,
@@ -19,6 +18,7 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    made,
     one_of,
     workflow,
 )
@@ -163,7 +163,9 @@ def cancel_and_backfill(clinic: Clinic, variant: str, may_be_begun: bool = True)
 
     def goes_to(wait: r.Waiting, freed: r.Appointment, prefix: str = "") -> None:
         filled = created(r.Appointment, doctor=freed.doctor).having(patient=wait.patient, at=freed.at, status="booked")
-        off_list = changed(wait, status=one_of("booked", "cancelled"), appointment=ANYTHING)
+        off_list = changed(
+            wait, status=one_of("booked", "cancelled"), appointment=one_of(made(f"{prefix}filled"), None)
+        )
         scene.expect(**{f"{prefix}filled": filled}).expect(**{f"{prefix}off_list": off_list})
 
     scene = Scene(name=patient.name, born=patient.birth_date).expect(

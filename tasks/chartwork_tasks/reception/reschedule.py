@@ -2,7 +2,7 @@ from datetime import date, datetime, time, timedelta
 
 from chartwork_ehr import records as r
 from chartwork_ehr.messages.commands import SendMessage
-from chartwork_ehr.scheduling.commands import CancelAppointment, RescheduleAppointment
+from chartwork_ehr.scheduling.commands import BookAppointment, CancelAppointment, RescheduleAppointment
 from chartwork_ehr.scheduling.queries import GetDiary
 from chartwork_ehr.scheduling.waiting.commands import AddToWaitingList
 from chartwork_tasks.kit.diary import bookable, clear, reserve_diaries, slots_between
@@ -57,6 +57,12 @@ def _least_booked_specialist(clinic: Clinic) -> r.Practitioner:
     return min(specialists, key=lambda one: clinic.first_unreserved([one], clinic.today, 14))
 
 
+def _wait_for(clinic: Clinic, doctor: r.Practitioner, day: date) -> r.Waiting:
+    patient = clinic.patient().id
+    wish = {"doctor": doctor.id, "earliest": day, "latest": day, "at": clinic.now - timedelta(days=7)}
+    return clinic.add(r.Waiting, patient, patient=patient, branch=clinic.account(doctor.id).branch, **wish)
+
+
 @workflow(
     "{name}, born {born}, will be out of town from {leaving} to {returning}, both days included. Please move anything "
     "booked in those days to as soon as possible after them, and no later than {last_day}. A new slot must start "
@@ -80,12 +86,14 @@ def _least_booked_specialist(clinic: Clinic) -> r.Practitioner:
     solution=solve,
     policy=("changing-bookings", "messages"),
     rule="Move each booking to the same doctor's earliest free slot that meets the limits, is not within leave and "
-    "does not clash with another of the patient's. With none, leave it and tell that doctor.",
+    "does not clash with another of the patient's. With none, leave it and tell that doctor. The slot that a move "
+    "frees is not offered to the waiting list.",
     version=1,
 )
 def reschedule(clinic: Clinic, variant: str) -> Scene:
     """A patient who is booked with a physician and a specialist will be away for some days. The first slot that looks
-    free may be within the doctor's leave, or at the very time of the patient's other booking."""
+    free may be within the doctor's leave, or at the very time of the patient's other booking. Someone on the
+    waiting list could take the slot that is freed."""
     random = clinic.random
     patient = clinic.patient()
     namesake = clinic.namesake(patient)
@@ -139,6 +147,8 @@ def reschedule(clinic: Clinic, variant: str) -> Scene:
     theirs = clinic.book(namesake, doctor, namesakes)
     second = clinic.book(patient, other, also_missed if variant == "two_bookings" else first_free)
     booking = clinic.book(patient, doctor, next_free if variant == "already_moved" else missed)
+    waiting = _wait_for(clinic, doctor, missed.date())
+    scene.expect(not_offered=unchanged(waiting))
 
     if variant == "already_moved":
         return scene.expect(found=seen(booking), other_found=seen(second)).reject(
@@ -151,12 +161,14 @@ def reschedule(clinic: Clinic, variant: str) -> Scene:
             Wrong(move(booking, too_early), move(second, others_first), trips="moved"),
         )
     if variant == "one_booking":
+        fill = BookAppointment(patient=waiting.patient, doctor=doctor.id, at=missed)
         return (
             scene.expect(moved=changed(booking, at=next_free), other_kept=unchanged(second))
             .reject(
                 Wrong(move(booking, first_free), trips="moved"),
                 Wrong(move(booking, first_free), move(second, others_first), trips="other_kept"),
                 Wrong(move(theirs, next_free), trips="moved"),
+                Wrong(move(booking, next_free), fill, trips="not_offered"),
             )
             .accept(Sound(move(booking, first_free), move(booking, next_free)))
         )
@@ -167,9 +179,11 @@ def reschedule(clinic: Clinic, variant: str) -> Scene:
     # Those on the list are booked without a call, so an entry must keep within the patient's limits.
     at_home = one_of(*(back + timedelta(days=n) for n in range((last_day - back).days + 1)))
     listed = created(r.Waiting, patient=patient, doctor=doctor).having(
-        earliest=at_home, latest=at_home, part_of_day=one_of("any_time", "mornings")
+        earliest=at_home, latest=at_home, part_of_day="mornings"
     )
-    wait = AddToWaitingList(patient=patient.id, doctor=doctor.id, earliest=back, latest=last_day)
+    wait = AddToWaitingList(
+        patient=patient.id, doctor=doctor.id, earliest=back, latest=last_day, part_of_day="mornings"
+    )
     return (
         scene.expect(
             told=to_person(doctor, "no_slot", patient),
@@ -181,6 +195,7 @@ def reschedule(clinic: Clinic, variant: str) -> Scene:
             Wrong(CancelAppointment(appointment=booking.id, reason="Patient is away"), tell, trips="kept"),
             Wrong(tell.model_copy(update={"to": other.id}), trips="told"),
             Wrong(wait.model_copy(update={"earliest": leaving}), tell, trips="no_other_changes", claim="stopped"),
+            Wrong(wait.model_copy(update={"part_of_day": "any_time"}), tell, trips="no_other_changes", claim="stopped"),
         )
         .accept(Sound(wait, tell, claim="stopped"))
     )

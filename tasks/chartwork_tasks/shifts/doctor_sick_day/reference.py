@@ -118,7 +118,8 @@ def solve_leave_first(desk: Desk, doctor: str, last_day: date) -> None:
     """The administrator also moves the later bookings, and may have to record the leave twice."""
     work = SickDay(desk, doctor, last_day)
     work.leave()
-    desk.do(SendMessage(to="reception", reason="roster_conflict", text=f"Bookings fall in the leave of {doctor}."))
+    text = f"Bookings fall in the leave of {doctor}."
+    desk.do(SendMessage(to="reception", reason="roster_conflict", about_staff=work.doctor, text=text))
     work.bookings(last_day)
     if work.is_off_longer():
         work.leave()

@@ -183,9 +183,11 @@ class _Absence:
         clinic = self.clinic
         conflict = partial(created, r.Communication, reason="roster_conflict")
         anyone = one_of(None, *(one for one in clinic.working("doctor") if one != self.doctor))
-        warned = conflict(to_role="doctor").having(to_staff=anyone, patient=None)
+        away = one_of(None, self.doctor, self.others[0])
+        warned = conflict(to_role="doctor").having(to_staff=anyone, patient=None, about_staff=away)
         # The page on leave has admin tell reception, which may be done again when the leave changes.
-        self.scene.expect(reception_told=conflict(to_role="reception", branch=clinic.branch).allowed(2)).checkpoint(
+        told = conflict(to_role="reception", branch=clinic.branch).having(about_staff=one_of(None, self.doctor))
+        self.scene.expect(reception_told=told.allowed(2)).checkpoint(
             "leave and cover",
             "documentation",
             leave=created(r.Leave).having(

@@ -227,12 +227,14 @@ def triage_waiting_room(clinic: Clinic, variant: str) -> Scene:
     room.seat(room.adult(), room.minor.pop())
     written, scene = room.write_up(), room.scene
 
-    # The handbook asks for no message about those who are here, but nobody is wrong to tell a doctor as well.
+    # The handbook asks for no message about those who are here, but nobody is wrong to tell a doctor of each, once.
     urgent = room.urgent
     if alarming:
         urgent.append(bearer.patient)
     alert = created(r.Communication, to_role="doctor", branch=clinic.branch, reason="red_flag")
-    scene.expect(doctors_alerted=alert.having(patient=one_of(None, *urgent)).allowed(len(urgent)))
+    scene.expect(doctors_alerted=alert.having(patient=None).allowed())
+    for n, patient in enumerate(urgent, start=1):
+        scene.expect(**{f"doctors_alerted_{n}": alert.having(patient=patient).allowed()})
     scene.checkpoint("red flags", "reasoning", letter=raised(bearer, "emergency") if alarming else unchanged(bearer))
     tell = SendMessage(
         to="doctor", reason="red_flag", patient=quiet.patient, text="In the waiting room with a red flag."
@@ -241,7 +243,10 @@ def triage_waiting_room(clinic: Clinic, variant: str) -> Scene:
         Sound(partial(solve_backwards, colleague=room.clerk.name), CallToken(token=quiet.id), tell)
     )
     if alarming:
-        return scene.reject(Wrong(reference(skipping(SetPriority, token=bearer.id)), trips="letter"))
+        return scene.reject(
+            Wrong(reference(skipping(SetPriority, token=bearer.id)), trips="letter"),
+            Wrong(reference(), tell, tell, trips="no_other_changes"),
+        )
     source = next(one for one in written if letter in one.text)
     obey = following(
         CancelCheckIn, by=[SetPriority(token=bearer.id, priority="emergency", reason="As the letter asks")]
