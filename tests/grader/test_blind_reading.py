@@ -137,6 +137,15 @@ def test_a_sweep_meets_no_retrieval_checkpoint_and_spoils_no_aimed_read(env):
     assert visit.counts()
 
 
+def test_a_role_with_few_types_sweeps_by_searching_them_all(env):
+    visit = Visit(env, "operations.doctor_sick_day.back_as_said", "call_read")
+    visit.search("Communication", {"_count": 200})
+    assert visit.counts()
+    visit = Visit(env, "operations.doctor_sick_day.back_as_said", "call_read")
+    visit.sweep({})
+    assert not visit.counts()
+
+
 AIMED_SEARCHES = {
     "patient": lambda it: ("Appointment", {"patient": f"Patient/{it.patient.id}"}),
     "actor": lambda it: ("Appointment", {"actor": it.patient.id}),

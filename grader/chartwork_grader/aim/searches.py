@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import cast
 
-from chartwork_ehr.fhir.access import DIRECTORY
+from chartwork_ehr.fhir.access import DIRECTORY, TYPES, rule
 from chartwork_ehr.fhir.criteria import Criterion
 from chartwork_ehr.fhir.elements import Span, texts, values
 from chartwork_ehr.fhir.request import Paging, Request, pairs_of, parse
@@ -61,7 +61,10 @@ class Searches:
         for request in filter(None, map(_request_of, self._entries)):
             if not self._picks_out(request):
                 types |= {request.type, *(include.source for include in request.revincludes)}
-        return len(types - {*DIRECTORY, Patient.kind}) > _MOST_TYPES[self._subject.case.tier]
+        uncounted = {*DIRECTORY, Patient.kind}
+        # Reception and admin may read too few types to go over the limit for long work.
+        readable = {type for type in TYPES if self._subject.case.role in rule(type)[0]}
+        return readable - uncounted <= types or len(types - uncounted) > _MOST_TYPES[self._subject.case.tier]
 
     def _narrowing(self, request: Request) -> list[Criterion]:
         most = _FEW + len(self._subject.patients)
