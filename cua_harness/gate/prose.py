@@ -8,7 +8,7 @@ from chartwork_ehr.tools import OPERATIONS
 from chartwork_grader.checks import Changed, Created, is_work
 from chartwork_grader.evidence import Evidence
 from chartwork_grader.judging import Judging
-from chartwork_grader.values import Anything, Copied
+from chartwork_grader.values import Anything, Copied, Mentions
 from cua_harness.gate.bench import Bench
 from cua_harness.gate.calls import is_free_text, is_write, schemas_of, with_arguments
 
@@ -60,7 +60,7 @@ def _required_texts(bench: Bench) -> list[Text]:
             field = next((field for field in write.fields if write.after[field] == words), None)
             if field and (write.kind, write.id) in touched and is_work(check) and isinstance(check, Created | Changed):
                 wanted = (check.values | (check.where if isinstance(check, Created) else {})).get(field, Anything())
-                if isinstance(wanted, Anything | Copied):
+                if isinstance(wanted, Anything | Copied | Mentions):
                     source = wanted.text if isinstance(wanted, Copied) else None
                     texts.append(Text(n, argument, words, name, is_prose, source))
     return texts

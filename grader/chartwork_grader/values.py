@@ -13,7 +13,7 @@ from chartwork_ehr.replaced_codes import current_code
 from chartwork_ehr.storage.records import Record
 from chartwork_ehr.storage.shapes import Json
 from chartwork_ehr.words import show
-from chartwork_grader.wording import same_code, same_name, same_place
+from chartwork_grader.wording import mentions, same_code, same_name, same_place
 
 Say = Callable[[Any], str]
 """Puts a stored value, which may be a record's id, into words."""
@@ -94,6 +94,23 @@ class Copied(Data):
 
     def words(self, say: Say) -> str:
         return f"a copy of “{say(self.text)}”"
+
+
+class Mentions(Data):
+    """A text that has a word of one of these names or numbers, for a subject that no field of its record can hold.
+
+    Example:
+        to_desk(clinic, "admin", "no_guardian", None).having(text=Mentions(any_of=[child.name, child.phone]))
+    """
+
+    match: Literal["mentions"] = "mentions"
+    any_of: list[str] = Field(min_length=1)
+
+    def holds(self, found: Any, facts: Json) -> bool:
+        return isinstance(found, str) and any(mentions(one, found) for one in self.any_of)
+
+    def words(self, say: Say) -> str:
+        return f"a mention of {' or '.join(self.any_of)}"
 
 
 class Quantity(Data):
@@ -241,7 +258,7 @@ class Made(Data):
         return f"the one under {self.check}"
 
 
-Matcher = Is | Words | Code | Copied | Quantity | Between | Doses | Lasts | OneOf | Anything | Present | Made
+Matcher = Is | Words | Code | Copied | Mentions | Quantity | Between | Doses | Lasts | OneOf | Anything | Present | Made
 Expected = Annotated[Matcher, Field(discriminator="match")]
 OneOf.model_rebuild()
 

@@ -141,3 +141,12 @@ def same_code(expected: str, found: str) -> bool:
     wanted, words = "".join(name_words(expected)), name_words(found)
     labels = len(words) - len(list(dropwhile(_LABELS.__contains__, words)))
     return any("".join(words[n:]) == wanted for n in range(labels + 1))
+
+
+def mentions(subject: str, text: str) -> bool:
+    """Whether a text has that number, however it is spaced, or any word of that name but an initial or a title."""
+    if subject.isdigit():
+        return subject in re.sub(r"[ -]", "", text)
+    return not {word for word in name_words(subject) if len(word) > 2 and word not in _TITLES}.isdisjoint(
+        name_words(text)
+    )

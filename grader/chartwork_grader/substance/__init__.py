@@ -9,7 +9,7 @@ from chartwork_grader.evidence import Evidence
 from chartwork_grader.harmless import stands_aside
 from chartwork_grader.substance import contradictions, relevance
 from chartwork_grader.substance.words import filler_in, is_bare_list
-from chartwork_grader.values import Anything, Copied
+from chartwork_grader.values import Anything, Copied, Mentions
 
 _PROSE = {
     "Communication": ("text",),
@@ -56,7 +56,7 @@ def _lacks(evidence: Evidence, check: Created | Changed, write: Difference) -> I
         wanted = expected.get(field, Anything())
         if isinstance(wanted, Copied):
             lack = contradictions.around_a_copy(wanted.text, text)
-        elif not isinstance(wanted, Anything) or any(field in option for option in options):
+        elif not isinstance(wanted, Anything | Mentions) or any(field in option for option in options):
             continue
         elif field not in prose:
             lack = filler_in(text, fewest_words=1)
