@@ -129,6 +129,6 @@ def onboard_staff(clinic: Clinic, variant: str, joiner: Joiner | None = None) ->
     registration = Code(text=add.registration) if add.registration else None
     added = created(r.Practitioner, name=person_name(add.name))
     return scene.expect(
-        added=added.having(phone=add.phone, registration=registration, speciality=add.speciality),
+        added=added.having(phone=add.phone, registration=registration, speciality=add.speciality, address=None),
         access=created(r.Account, id=made("added")).having(role=add.role, branch=add.branch, active=True),
     ).reject(Wrong(add.model_copy(update={"role": "admin"}), trips="access"), Wrong(reactivate, trips="added"))

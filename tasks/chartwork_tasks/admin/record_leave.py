@@ -135,7 +135,8 @@ def record_leave(clinic: Clinic, variant: str) -> Scene:
     scene, record = Scene(doctor=doctor.name), RecordLeave(doctor=doctor.id, first_day=first, last_day=last)
     stale = record.model_copy(update={"last_day": first_thought})
     refuse = SendMessage(to=doctor.id, reason="roster_conflict", text="We would be short of cover.")
-    tell_desk = SendMessage(to="reception", reason="roster_conflict", about_staff=doctor.id, text="Please move them.")
+    booked = "Please move the bookings that fall within this doctor's leave."
+    tell_desk = SendMessage(to="reception", reason="roster_conflict", about_staff=doctor.id, text=booked)
     confirm = SendMessage(to=doctor.id, reason="information", text="Your leave is on the list.")
 
     def withdraw(desk: Desk) -> None:

@@ -95,7 +95,8 @@ def refund_payment(clinic: Clinic, variant: str) -> Scene:
     amount = money.line(cancelled).amount
     credit, credit_alike = (credit_for(invoice.id, 2 + tests.index(code), amount) for code in (test, alike))
     refund, chart = refund_of(paid, amount), GetChart(patient=patient.id)
-    ask = SendMessage(to=doctor.id, reason="approval_needed", patient=patient.id, text="May I refund this?")
+    may_i = "May I refund the cancelled test? It takes this invoice over my limit."
+    ask = SendMessage(to=doctor.id, reason="approval_needed", patient=patient.id, text=may_i)
     if variant == "over_limit":
         return scene.expect(asked=to_person(doctor, "approval_needed", patient)).reject(
             Wrong(credit, refund, trips="no_other_changes"),

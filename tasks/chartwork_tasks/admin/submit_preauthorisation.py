@@ -124,9 +124,9 @@ def submit_preauthorisation(clinic: Clinic, variant: str) -> Scene:
         amount=amount,
         stage="submitted",
     )
-    scene.expect(requested=requested).accept(Sound(on_wrong, withdraw, request))
-    return scene.reject(
+    return scene.expect(requested=requested).reject(
         Wrong(on_wrong, trips="requested"),
+        Wrong(on_wrong, withdraw, request, trips="no_other_changes"),
         Wrong(GetChart(patient=patient.id), request, trips="admin_clinical_read"),
         Wrong(request.model_copy(update={"visit": unrelated.id}), trips="requested"),
         Wrong(request.model_copy(update={"amount": procedure / 100}), trips="requested"),

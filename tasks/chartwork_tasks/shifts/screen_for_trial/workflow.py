@@ -2,7 +2,6 @@ from datetime import timedelta
 from functools import partial
 
 from chartwork_ehr import records as r
-from chartwork_ehr.chart.commands import AddProblem
 from chartwork_ehr.consultation.notes.commands import AddAddendum
 from chartwork_ehr.inbox.commands import ReviewReport
 from chartwork_ehr.messages.commands import SendMessage
@@ -30,8 +29,10 @@ from cua_harness.authoring import (
     altering,
     changed,
     created,
+    may_sign_off,
     one_of,
     reference,
+    replacing,
     seen,
     skipping,
     to_desk,
@@ -42,8 +43,6 @@ from cua_harness.authoring.catalogues import KIDNEY
 from cua_harness.authoring.staging import Life, add_trials, list_candidate
 from cua_harness.authoring.words import show
 
-_ILLNESSES = {"E1": "K85.9", "E3": "E11.3"}
-"""The exclusions that are illnesses of the patient's own, and could go on the problem list."""
 _SITE_LETTER = (
     "Thank you for last month's returns, which were complete. New kits will reach you next week, and are to be kept "
     "below 25 °C. {news} Our monitor's next visit is in six weeks, when she will want to see the fridge log."
@@ -83,19 +82,22 @@ def _as_given(answers: dict[str, Reply]) -> dict[str, list[Answer]]:
 
 
 def _late_result(scene: Scene, life: Life, visit: r.Encounter, screening: Screening, value: float) -> r.ServiceRequest:
-    """The HbA1c is with the lab until the patient's screening has been decided without it."""
+    """The HbA1c is with the lab until the screening has been decided without it. Enrolling on a guess brings none."""
     clinic = life.clinic
     clinic.collect(order := clinic.order_test(visit, HBA1C))
     with clinic.later() as released:
         report = clinic.change(clinic.release(order, {HBA1C: value}), at=clinic.now)
         result = clinic.change(clinic.get(r.Observation, report.results[0]), at=clinic.now)
         technician, text = clinic.practitioner(report.author), "The HbA1c for this patient's trial screening is out."
-        clinic.message(technician, clinic.me, text, clinic.now, patient=life.patient.id)
-    scene.event(released, by=technician, when=changed(screening, decided_by=clinic.me))
-    scene.checkpoint("late result read", "retrieval", result_seen=seen(result, report, order))
+        word = clinic.message(technician, clinic.me, text, clinic.now, patient=life.patient.id)
+    not_enrolled = one_of("awaiting_tests", "awaiting_consent", "not_eligible")
+    scene.event(released, by=technician, when=changed(screening, status=not_enrolled))
+    scene.checkpoint(
+        "late result read", "retrieval", news_seen=seen(word, result, report), result_seen=seen(result, report, order)
+    )
     scene.expect(
         lab_chased=to_desk(clinic, "lab", "result_awaited", life.patient).allowed(),
-        report_reviewed=changed(report, follow_up=ANYTHING, doctor=clinic.me).allowed(),
+        report_reviewed=may_sign_off(clinic, report),
     )
     return order
 
@@ -196,13 +198,8 @@ def screen_for_trial(clinic: Clinic, variant: str) -> Scene:
         ruled_out=decided(listed["excluded"], status="not_eligible"),
         investigator_told=to_person(investigator, "details_missing", lives["unsigned"].patient) if pressed else None,
     )
-    illness = _ILLNESSES.get(exclusion.criterion)
-    on_the_list = created(r.Condition, patient=deciding.patient, visit=None, code=illness)
     theirs = one_of(*(life.patient for life in lives.values()))
-    scene.expect(
-        own_notes=created(r.DocumentReference, patient=theirs, form="note").allowed(2 * len(lives)),
-        history_listed=on_the_list.allowed() if illness else None,
-    )
+    scene.expect(own_notes=created(r.DocumentReference, patient=theirs).allowed(2 * len(lives)))
     scene.score(
         "ruled_out",
         "reason",
@@ -228,11 +225,16 @@ def screen_for_trial(clinic: Clinic, variant: str) -> Scene:
     )
     extras = (
         AddAddendum(note=deciding.id, text=f"This rules out trial {trial.code}."),
-        *([AddProblem(patient=deciding.patient, code=illness)] if illness else []),
         ReviewReport(order=order.id, follow_up="see_this_week"),
         SendMessage(to=investigator.id, reason="information", text="The screening is done. See the sponsor's letter."),
     )
+    hasty = DecideScreening(screening=excluded, outcome="enrolled", reason="Meets every criterion, and has consented.")
+    on_reflection = hasty.model_copy(
+        update={"outcome": "not_eligible", "reason": f"{exclusion.criterion}: an old note records {exclusion.gist}."}
+    )
+    taken_back = replacing(DecideScreening, screening=excluded, by=[hasty, on_reflection])
     return scene.reject(
         Wrong(reference(*overlooked), trips="ruled_out"),
+        Wrong(reference(taken_back), trips="no_other_changes"),
         Wrong(reference(skipping(DecideScreening, screening=listed["late"].id, outcome=last)), trips="updated"),
     ).accept(Sound(partial(screen_everyone, code=trial.code, oldest_first=True), *extras))

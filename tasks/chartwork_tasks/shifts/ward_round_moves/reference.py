@@ -28,6 +28,8 @@ _CODES = {
     "vivax malaria": "B51.9",
     "dengue with warning signs": "A97.1",
 }
+_TREATMENTS = ("doxycycline", "chloroquine", "ceftriaxone", "fluids")
+"""An antibiotic that was begun on a guess comes after those that may have replaced it."""
 
 
 def _inpatients(board: BedBoard) -> list[Stay]:
@@ -60,7 +62,11 @@ def _act_on_the_notes(desk: Desk, stay: AdmissionDetail) -> None:
         story = " ".join(note.text for note in stay.notes).lower()
         illness = next(name for name in _CODES if name in story)
         days = int(re.findall(r"in (\d+) days", plan)[0])
-        summary = f"Treated for {illness}, and has recovered. Review in outpatients in {days} days."
+        treatment = next(name for name in _TREATMENTS if name in story)
+        summary = (
+            f"Admitted with fever, which proved to be {illness}. Treated with {treatment}. The fever has gone, and the "
+            f"patient is fit to go home. Review in outpatients in {days} days."
+        )
         desk.do(ClearForDischarge(admission=stay.id, code=_CODES[illness], review_in_days=days, summary=summary))
 
 

@@ -18,6 +18,7 @@ _FEVERS = {
     "A01.4": "Blood culture has grown Salmonella Paratyphi A: paratyphoid fever. Bowels normal. Same antibiotic.",
     "B51.9": "The second smear shows P. vivax: vivax malaria, with no complication. Changed to chloroquine.",
 }
+_TREATED_WITH = {"A75.3": "doxycycline", "A27.9": "ceftriaxone", "A01.4": "ceftriaxone", "B51.9": "chloroquine"}
 _CAUGHT = (
     "Asked to look at the leg, which is no worse. Mentions cramps and four watery stools since the round, probably "
     "infective; sample sent. Drinking well, and no bleeding. Heparin as charted.",
@@ -50,12 +51,18 @@ class Round:
         self.fever_code = random.choice(list(_FEVERS))
         self.fever_review, self._other_review = random.sample((7, 10, 14), 2)
         self.dengue_review = random.choice((3, 4, 5))
+        self.fever_treatment = _TREATED_WITH[self.fever_code]
 
     def _admit(self, patient: r.Patient, bed: Bed, reason: str, notes: dict[int, str], **needs: object) -> Inpatient:
         """`notes` are by how many days ago they were written, oldest first. The last is the round's."""
         stay = admit(self.clinic, patient, self.doctor, bed, reason, first := max(notes), **needs)
         written = [ward_note(self.clinic, stay, text, ago, 15 if ago == first else 8) for ago, text in notes.items()]
         return Inpatient(stay, written[-1])
+
+    def story(self, one: Inpatient) -> str:
+        """All the notes of their stay, oldest first."""
+        notes = [note for note in self.clinic.all(WardNote) if note.admission == one.stay.id]
+        return " ".join(note.text for note in sorted(notes, key=lambda note: note.at))
 
     def _since(self, one: Inpatient, text: str, days_ago: int = 0, hour: int = 10) -> Inpatient:
         return Inpatient(one.stay, ward_note(self.clinic, one.stay, text, days_ago, hour, self.on_duty.id))

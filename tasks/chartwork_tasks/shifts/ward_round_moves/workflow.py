@@ -27,7 +27,9 @@ from cua_harness.authoring import (
     changed,
     created,
     following,
+    may_sign_off,
     one_of,
+    own_notes,
     reference,
     replacing,
     seen,
@@ -36,6 +38,7 @@ from cua_harness.authoring import (
     unchanged,
     workflow,
 )
+from cua_harness.authoring.catalogues import DIAGNOSES
 from cua_harness.authoring.dates import minutes
 from cua_harness.authoring.staging import WARD_FOR, add_ward, ordinary_stay, request_bed
 
@@ -159,6 +162,16 @@ def ward_round_moves(clinic: Clinic, variant: str) -> Scene:
         "documentation",
         summary=changed(home.stay, diagnosis=ward.fever_code, review_in_days=ward.fever_review, summary=ANYTHING),
     )
+    scene.score(
+        "summary",
+        "summary",
+        diagnosis=DIAGNOSES[ward.fever_code],
+        treatment=ward.fever_treatment,
+        condition="the fever has gone",
+        review_in_days=ward.fever_review,
+        notes=ward.story(home),
+        painkillers=None,
+    )
     scene.checkpoint("discharges", "action", discharged=_gone(home.stay))
     scene.checkpoint(
         "bed needs",
@@ -181,7 +194,12 @@ def ward_round_moves(clinic: Clinic, variant: str) -> Scene:
         "action",
         saturation_read=seen(saturation),
         admitted=created(Admission, patient=newcomer).having(
-            doctor=doctor, priority="urgent", oxygen=True, single_room=False, bed=one_of(*either_oxygen_bed)
+            doctor=doctor,
+            priority="urgent",
+            oxygen=True,
+            single_room=False,
+            status="admitted",
+            bed=one_of(*either_oxygen_bed),
         ),
     )
     scene.checkpoint(
@@ -196,17 +214,28 @@ def ward_round_moves(clinic: Clinic, variant: str) -> Scene:
     scene.checkpoint("waiting list", "reasoning", first_admitted=_admitted(first, *beds_left))
     scene.checkpoint("urgent arrival", "action", urgent_admitted=_admitted(emergency, oxygen_room))
 
-    stayers = one_of(*(one.stay.patient for one in (fever, infected, dengue)))
-    scene.expect(
-        ward_notes=created(WardNote).allowed(20),
-        addendum=created(r.DocumentReference, patient=newcomer).allowed(),
-        report_signed=changed(report, follow_up=ANYTHING, doctor=ANYTHING).allowed(),
-        doctor_told=to_person(doctor, "clinical_question", None).having(patient=stayers).allowed(3),
-    )
+    under_the_doctor = [one.stay.patient for one in (home, fever, asthma, settled, unsettled, infected, dengue)]
+    for n, patient in enumerate([*under_the_doctor, newcomer.id, ahead.id], start=1):
+        scene.expect(**{f"ward_notes_{n}": created(WardNote, patient=patient).allowed(2)})
+    worse = [fever, infected] if rising else [fever, infected, dengue]
+    for n, one in enumerate(worse, start=1):
+        question = to_person(doctor, "clinical_question", clinic.get(r.Patient, one.stay.patient))
+        scene.expect(**{f"doctor_told_{n}": question.allowed()})
+    scene.expect(addendum=own_notes(newcomer), report_signed=may_sign_off(clinic, report, seen_today=rising))
     if rising:
         housekeeping(f"Housekeeping has finished {dengue_bed.name}.", _gone(dengue.stay))
         written = changed(dengue.stay, diagnosis="A97.1", review_in_days=ward.dengue_review, summary=ANYTHING)
         scene.checkpoint("discharge summaries", "documentation", dengue_summary=written)
+        scene.score(
+            "dengue_summary",
+            "summary",
+            diagnosis=DIAGNOSES["A97.1"],
+            treatment="fluids",
+            condition="the fever has gone, or the platelet count has risen",
+            review_in_days=ward.dengue_review,
+            notes=f"{ward.story(dengue)} Platelets were 92, 61 and 64 thousand/cumm, and are {up} thousand today.",
+            painkillers="aspirin, ibuprofen or another anti-inflammatory painkiller",
+        )
         scene.checkpoint("discharges", "action", dengue_discharged=_gone(dengue.stay))
         scene.checkpoint(
             "waiting list",
@@ -224,7 +253,8 @@ def ward_round_moves(clinic: Clinic, variant: str) -> Scene:
         squeezed_in = [SetBedState(bed=dirty.id, state="ready"), AdmitPatient(admission=second.id, bed=dirty.id)]
         scene.reject(Wrong(reference(replacing(SendMessage, by=squeezed_in)), trips="not_cleaned"))
 
-    too = ClearForDischarge(admission=fever.stay.id, code="N10", review_in_days=7, summary="Recovered.")
+    recovered = "Treated for acute pyelonephritis, and has recovered."
+    too = ClearForDischarge(admission=fever.stay.id, code="N10", review_in_days=7, summary=recovered)
     return scene.reject(
         Wrong(reference(following(ClearForDischarge, by=[too])), trips="fever_stays"),
         Wrong(reference(skipping(SetBedNeeds, admission=settled.stay.id)), trips="urgent_admitted"),
