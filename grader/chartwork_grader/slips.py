@@ -11,6 +11,7 @@ from chartwork_grader.checks import is_work
 from chartwork_grader.differences import Difference
 from chartwork_grader.evidence import Evidence
 from chartwork_grader.harmless import is_information, is_withdrawn, substantial_fields
+from chartwork_grader.second_thoughts import acted_on_and_replaced
 
 FEW = 5
 """How many slips are excused in one piece of work, and how many messages for information."""
@@ -58,6 +59,7 @@ class Slips:
         ]
         return [
             *sent,
+            *((holder_of(one.id, one.after["patient"]), why) for one, why in acted_on_and_replaced(self.evidence)),
             *self._too_many([holder_of(*ids) for ids in self._undone()], "writes were made and then undone"),
             *self._too_many(messages, "messages were sent for information"),
         ]
@@ -77,17 +79,17 @@ class Slips:
 
     def _undone(self) -> Iterator[list[str]]:
         """The ids that each command wrote to, if nothing is left of what it did. The undoing itself is not counted."""
-        history: dict[str, list[tuple[int, Difference]]] = {}
+        history: dict[tuple[str, str], list[tuple[int, Difference]]] = {}
         steps = [(change.audit, Difference.of(change)) for change in self.evidence.changes]
         for audit, step in steps:
-            history.setdefault(step.id, []).append((audit, step))
+            history.setdefault((step.kind, step.id), []).append((audit, step))
         undoing: set[int | None] = set()
         for audit, its in groupby(steps, key=lambda pair: pair[0]):
             writes = [step for _, step in its]
             if audit in undoing or not all(one.before or one.id in self.withdrawn for one in writes):
                 continue
             restored_at = {
-                next((n for n, later in history[one.id] if n > audit and later.after[field] == was), None)
+                next((n for n, later in history[one.kind, one.id] if n > audit and later.after[field] == was), None)
                 for one in writes
                 for field, was in (one.before or {}).items()
                 if field in substantial_fields(one)
