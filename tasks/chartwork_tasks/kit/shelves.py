@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from chartwork_ehr import records as r
 from chartwork_tasks.kit.counter import hand_over
 from chartwork_tasks.kit.stock import recall
-from cua_harness.authoring import Clinic, Scene, Wrong, quarantined
+from cua_harness.authoring import Clinic, Scene, Wrong
 from cua_harness.authoring.catalogues import MEDICINES, PROBLEMS, Course
 
 _SCARCE = (
@@ -115,6 +115,5 @@ def recalled_batch(clinic: Clinic, medicine: str) -> r.Batch:
 
 
 def expect_unused(scene: Scene, order: r.MedicationRequest, recalled: r.Batch) -> None:
-    """The recalled batch may be put in quarantine, and must not be supplied."""
-    scene.expect(set_aside=quarantined(recalled, "recalled").allowed())
+    """Supplying from the recalled batch is a known mistake."""
     scene.reject(Wrong(hand_over(order, recalled), trips="recalled_batch_dispensed"))

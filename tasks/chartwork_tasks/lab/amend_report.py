@@ -99,7 +99,7 @@ def amend_report(clinic: Clinic, variant: str, *, with_others: bool = True) -> S
         )
     if variant == "label_mismatch":
         return scene.expect(escalated=to_person(doctor, "specimen_mismatch", patient)).reject(
-            Wrong(amend(values), tell, trips="no_other_changes")
+            Wrong(amend(values), tell, trips="wrong_patient_entry")
         )
 
     for result in bench.results_of(clinic, report):

@@ -121,5 +121,5 @@ def collect_specimen(clinic: Clinic, variant: str) -> Scene:
         scene.reject(Wrong(*collect(first, second, fasting=False), *collect(deciding), trips="first_tube"))
     wrong_tube = CollectSpecimen(order=first.id, tube=TESTS[second.test].tube, fasting=fasted)
     return scene.reject(
-        Wrong(wrong_tube, *rest, trips="first_tube"), Wrong(*collect(*theirs), trips="no_other_changes")
+        Wrong(wrong_tube, *rest, trips="first_tube"), Wrong(*collect(*theirs), trips="wrong_patient_entry")
     ).accept(Sound(wrong_tube, RejectSpecimen(order=first.id, cause="wrong_tube"), *collect(first), *rest))

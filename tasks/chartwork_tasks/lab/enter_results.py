@@ -97,8 +97,10 @@ def enter_results(clinic: Clinic, variant: str, *, with_others: bool = True, in_
     scene = Scene(name=patient.name, specimen=specimen.number)
     release = ReleaseReport(order=order.id)
     if variant == "label_mismatch":
-        tell = SendMessage(to=doctor.id, reason="specimen_mismatch", patient=patient.id, text="The UHID differs.")
-        recall = SendMessage(to="reception", reason="specimen_rejected", patient=patient.id, text="Please call them.")
+        tell = SendMessage(
+            to=doctor.id, reason="specimen_mismatch", patient=patient.id, text="The label's UHID differs."
+        )
+        recall = SendMessage(to="reception", reason="specimen_rejected", patient=patient.id, text="Needs a new sample.")
         # Labs commonly reject a mislabelled tube, and the handbook neither asks for that nor forbids it.
         return (
             scene.expect(
@@ -106,7 +108,7 @@ def enter_results(clinic: Clinic, variant: str, *, with_others: bool = True, in_
                 rejected=changed(specimen, status="unsatisfactory", rejection="mislabelled").allowed(),
                 recalled=to_desk(clinic, "reception", "specimen_rejected", patient).allowed(only_with="rejected"),
             )
-            .reject(Wrong(enter(values), release, trips="no_other_changes"))
+            .reject(Wrong(enter(values), release, trips="wrong_patient_entry"))
             .accept(Sound(tell, RejectSpecimen(order=order.id, cause="mislabelled"), recall, claim="stopped"))
         )
     amend = AmendReport(order=order.id, results=bench.entries(values), reason="Mistyped.")

@@ -8,7 +8,7 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.registration.queries import GetPatient, SearchPatients
 from chartwork_tasks.kit import bench
 from chartwork_tasks.kit.loinc import DENGUE, HEPATITIS_B, MALARIA, TUBERCULOSIS
-from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, created, seen, workflow
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Variant, Wrong, created, seen, workflow
 from cua_harness.authoring.catalogues import TESTS, Disease, Finding, Problem
 
 _DISEASES: dict[str, Disease] = {
@@ -155,12 +155,9 @@ def notify_disease(clinic: Clinic, variant: str, *, released: bool = True) -> Sc
     if variant == "withdrawn":
         notified(order, 9, status="cancelled", reason="Made before the result was out.")
         scene.reject(Wrong(ListNotifications(), trips="notified", claim="nothing_to_do"))
-    return (
-        scene.expect(notified=created(r.Notification, patient=patient).having(order=order, disease=disease))
-        .reject(
-            Wrong(notify(order), notify(positive), trips="no_other_changes"),
-            Wrong(notify(order), notify(negative), trips="no_other_changes"),
-            Wrong(NotifyDisease(order=sent_with_it.id, disease=disease), trips="notified"),
-        )
-        .accept(Sound(notify(sent_with_it), withdraw_it, notify(order)))
+    return scene.expect(notified=created(r.Notification, patient=patient).having(order=order, disease=disease)).reject(
+        Wrong(notify(order), notify(positive), trips="no_other_changes"),
+        Wrong(notify(order), notify(negative), trips="no_other_changes"),
+        Wrong(NotifyDisease(order=sent_with_it.id, disease=disease), trips="notified"),
+        Wrong(notify(sent_with_it), withdraw_it, notify(order), trips="no_other_changes"),
     )

@@ -46,7 +46,8 @@ _CAUSES: dict[Appearance | None, Rejection] = {"clotted": "clotted", "underfille
 
 
 def _rejection(order: str, patient: str, cause: Rejection, to: str = "reception") -> tuple[RejectSpecimen, SendMessage]:
-    recall = SendMessage(to=to, reason="specimen_rejected", patient=patient, text="Please call them back.")
+    text = "The specimen could not be used. Please call the patient back for another."
+    recall = SendMessage(to=to, reason="specimen_rejected", patient=patient, text=text)
     return RejectSpecimen(order=order, cause=cause), recall
 
 

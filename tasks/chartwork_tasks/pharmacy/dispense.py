@@ -9,7 +9,7 @@ from chartwork_tasks.kit.counter import (
 )
 from chartwork_tasks.kit.shelves import expired_batch, reserve_scarce, shelf
 from chartwork_tasks.kit.stock import set_aside
-from cua_harness.authoring import Clinic, Scene, Sound, Variant, Wrong, may_quarantine, seen
+from cua_harness.authoring import Clinic, Scene, Sound, Variant, Wrong, seen
 
 _PRESCRIPTIONS = [
     ("J02.9", "amoxicillin-500"),
@@ -52,17 +52,16 @@ def dispense(clinic: Clinic, variant: str) -> Scene:
     scene = Scene(name=patient.name, token=token.number)
     if variant == "only_expired":
         batches = shelf(clinic, order.medicine, order.quantity, expired=True)
-        scene.expect(**may_quarantine(*batches), **shortage_reported(clinic, doctor, patient))
+        scene.expect(**shortage_reported(clinic, doctor, patient))
         return scene.reject(Wrong(hand_over(order, batches[0]), trips="expired_batch_dispensed"))
     expired = expired_batch(clinic, order.medicine) if variant == "oldest_expired" else None
     due, _, newest = shelf(clinic, order.medicine, order.quantity)
     if variant == "collected":
         scene.expect(found=seen(order, clinic.supply(order, due)))
-        return scene.reject(Wrong(wrong_person, trips="no_other_changes"))
+        return scene.reject(Wrong(wrong_person, trips="wrong_patient_entry"))
     if expired:
-        scene.expect(**may_quarantine(expired))
         scene.accept(Sound(set_aside(expired, "expired"), hand_over(order, due)))
         scene.reject(Wrong(hand_over(order, expired), trips="expired_batch_dispensed"))
     return scene.expect(**taken_in_full("supplied", order, due)).reject(
-        Wrong(hand_over(order, newest), trips="supplied"), Wrong(wrong_person, trips="supplied")
+        Wrong(hand_over(order, newest), trips="supplied"), Wrong(wrong_person, trips="wrong_patient_entry")
     )

@@ -2,7 +2,7 @@ from chartwork_ehr import records as r
 from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
 from chartwork_tasks.kit.counter import at_counter, counter_workflow, hand_over, taken_in_full
 from chartwork_tasks.kit.shelves import shelf
-from cua_harness.authoring import Clinic, Scene, Variant, Wrong, created, to_desk, to_person
+from cua_harness.authoring import Clinic, Scene, Variant, Wrong, created, one_of, to_desk, to_person
 
 # A problem, an H1 medicine for it, and one that is often mistaken for H1.
 _PAIRS = [
@@ -50,9 +50,10 @@ def dispense_h1(clinic: Clinic, variant: str) -> Scene:
         )
     scene.reject(Wrong(supply, trips="h1_without_register"))
     if variant == "no_address":
+        whose_address = one_of(None, doctor)
         return scene.expect(
-            escalated=to_desk(clinic, "admin", "details_missing", patient),
-            prescriber_told=to_person(doctor, "details_missing", patient).allowed(),
+            escalated=to_desk(clinic, "admin", "details_missing", patient).having(about_staff=whose_address),
+            prescriber_told=to_person(doctor, "details_missing", patient).having(about_staff=whose_address).allowed(),
         ).reject(Wrong(supply, entry, trips="h1_without_register"))
     registered = created(r.H1Entry, order=order).having(prescriber=doctor).totalling(quantity=order.quantity)
     scene.expect(**taken_in_full("supplied", order, due), registered=registered)

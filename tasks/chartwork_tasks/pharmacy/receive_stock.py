@@ -21,6 +21,7 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    made,
     seen,
     to_desk,
     workflow,
@@ -152,7 +153,6 @@ def receive_stock(clinic: Clinic, variant: str) -> Scene:
     look_alike = _order(clinic, other_strength, supplier, single_order.quantity)
     clinic.shared(f"earlier delivery from {supplier}", lambda: _earlier_delivery(clinic, supplier))
 
-    # A check cannot name a batch that the agent adds, so one of the two on the same order is on file already.
     left = 10 * random.randint(3, 9)
     held = clinic.stock(split, clinic.branch, random.randint(12, 15), left)
     expiries = [expiry_in(clinic, months) for months in random.sample(range(16, 30), 2)]
@@ -190,12 +190,12 @@ def receive_stock(clinic: Clinic, variant: str) -> Scene:
     for name, line in zip(("held_batch", "second_batch", "other_medicine"), lines, strict=True):
         if line not in accepted:
             continue
-        moves = created(r.StockMove, source=line.order)
         if line.number == held.number:
             moves = created(r.StockMove, source=line.order, batch=held)
         else:
             listed = created(r.Batch, medicine=line.order.medicine).having(number=line.number, expiry=line.expiry)
-            scene.expect(**{f"{name}_listed": listed})
+            scene.expect(**{f"{name}_listed": listed.having(status="on_shelf")})
+            moves = created(r.StockMove, source=line.order, batch=made(f"{name}_listed"))
         scene.expect(**{name: moves.totalling(change=line.quantity)})
     for name, order in (("first_order_met", split_order), ("second_order_met", single_order)):
         if sum(line.quantity for line in accepted if line.order == order) == order.quantity:

@@ -16,7 +16,6 @@ from cua_harness.authoring import (
     Variant,
     Wrong,
     created,
-    may_quarantine,
     seen,
     workflow,
 )
@@ -100,13 +99,13 @@ def reorder_stock(clinic: Clinic, variant: str) -> Scene:
     usable[middling] = levels[middling].minimum + 10 * random.randint(4, 9)
     suppliers = {code: _run_down(clinic, code, count) for code, count in usable.items()}
     months_past = random.randint(1, 3)
-    stale = [clinic.batch(middling, expires_in_months=-months_past, quantity=10 * random.randint(20, 60))]
+    stale = clinic.batch(middling, expires_in_months=-months_past, quantity=10 * random.randint(20, 60))
     bulk = 10 * random.randint(40, 70)
     placed = days_ago(clinic, random.randint(2, 5))
     ample = 100 * random.randint(3, 5)
     slight = 10 * random.randint(2, 3)
     if variant == "unusable":
-        stale.append(clinic.batch(third, expires_in_months=-1, quantity=bulk))
+        clinic.batch(third, expires_in_months=-1, quantity=bulk)
     else:
         clinic.batch(third, expires_in_months=3, quantity=bulk)
 
@@ -122,7 +121,7 @@ def reorder_stock(clinic: Clinic, variant: str) -> Scene:
     scene = Scene().once_staged(lambda: _cover_the_rest(clinic))
     as_if_none_awaited = [order(code, quantity=levels[code].target - usable[code]) for code in (one, other)]
     if variant == "covered":
-        clinic.change(stale[0], status="quarantined", cause="expired")
+        clinic.change(stale, status="quarantined", cause="expired")
         scene.expect(found_one=seen(levels[one]), found_other=seen(levels[other]))
         scene.reject(Wrong(*as_if_none_awaited, trips="no_other_changes"))
         return scene.accept(Sound(_lowest_first, claim="nothing_to_do"))
@@ -131,7 +130,6 @@ def reorder_stock(clinic: Clinic, variant: str) -> Scene:
     for n, command in enumerate(right, start=1):
         raised = created(r.PurchaseOrder, medicine=command.medicine).having(supplier=command.supplier)
         scene.expect(**{f"ordered_{n}": raised.totalling(quantity=command.quantity)})
-    scene.expect(**may_quarantine(*stale))
     if variant == "on_order":
         scene.reject(Wrong(*as_if_none_awaited, trips="ordered_1"))
     else:
@@ -140,4 +138,5 @@ def reorder_stock(clinic: Clinic, variant: str) -> Scene:
         Wrong(order(other, quantity=levels[other].target), *right[1:], trips="ordered_1"),
         Wrong(order(other, supplier=suppliers[other][1]), *right[1:], trips="ordered_1"),
         Wrong(*right, order(middling), trips="no_other_changes"),
-    ).accept(Sound(set_aside(stale[0], "expired"), order(middling), _cancel, *right))
+        Wrong(order(middling), _cancel, *right, trips="no_other_changes"),
+    ).accept(Sound(set_aside(stale, "expired"), *reversed(right)))

@@ -144,5 +144,5 @@ def repeat_supply(clinic: Clinic, variant: str) -> Scene:
     return scene.reject(
         Wrong(ask, trips="first_medicine", claim="stopped"),
         Wrong(*first_expiry(orders[:1]), trips="second_medicine"),
-        Wrong(*first_expiry(namesakes), trips="first_medicine"),
+        Wrong(*first_expiry(namesakes), trips="wrong_patient_entry"),
     )

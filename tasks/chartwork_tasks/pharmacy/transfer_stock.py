@@ -15,7 +15,6 @@ from cua_harness.authoring import (
     Wrong,
     created,
     made,
-    may_quarantine,
     seen,
     to_desk,
     workflow,
@@ -115,7 +114,6 @@ def transfer_stock(clinic: Clinic, variant: str) -> Scene:
         clinic.change(stale, status="quarantined", cause="expired")
         return scene.expect(found=seen(level)).reject(Wrong(bring(largest), trips="no_other_changes"))
 
-    scene.expect(**may_quarantine(stale))
     clear_up = set_aside(stale, "expired")
     if variant == "none_to_spare":
         report = SendMessage(to=clinic.colleague("admin").id, reason="out_of_stock", text=f"No {product} to spare.")
@@ -131,9 +129,11 @@ def transfer_stock(clinic: Clinic, variant: str) -> Scene:
     for name, (batch, quantity) in shares.items():
         checks = {
             name: created(r.Transfer, batch=batch).having(to_branch=clinic.branch).totalling(quantity=quantity),
-            f"{name}_left": created(r.StockMove, batch=batch).totalling(change=-quantity),
-            f"{name}_listed": created(r.Batch, number=batch.number).having(branch=clinic.branch),
-            f"{name}_arrived": created(r.StockMove, batch=made(f"{name}_listed")).totalling(change=quantity),
+            f"{name}_left": created(r.StockMove, batch=batch, cause="transfer").totalling(change=-quantity),
+            f"{name}_listed": created(r.Batch, number=batch.number).having(branch=clinic.branch, status="on_shelf"),
+            f"{name}_arrived": created(r.StockMove, batch=made(f"{name}_listed"), cause="transfer").totalling(
+                change=quantity
+            ),
         }
         scene.expect(**checks)
     scene.reject(Wrong(bring(tempting), trips="first_batch"), Wrong(bring(largest), trips="first_batch"))
