@@ -1,6 +1,6 @@
 """The lab's and the pharmacy's checks leave nothing harmful free, and require no supply that is unsafe."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 
@@ -42,7 +42,7 @@ def _regimens():
 def _order(course):
     whose = dict.fromkeys(("id", "patient", "visit", "doctor", "branch"), "any")
     what = {"medicine": course.medicine, "dosing": course.dosing, "days": course.days, "quantity": 1}
-    return r.MedicationRequest(**whose, **what, at=datetime(2027, 1, 4))
+    return r.MedicationRequest(**whose, **what, at=datetime(2027, 1, 4, tzinfo=UTC))
 
 
 def test_no_course_that_must_be_supplied_is_forbidden():
