@@ -1,11 +1,25 @@
-from chartwork_ehr.chart.commands import AddProblem
+from chartwork_ehr import records as r
+from chartwork_ehr.chart.commands import AddProblem, EndProblem
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.prescribing.commands import StopMedicine
 from chartwork_tasks.kit.doses import amounts, drug, otherwise, prescribed, write
 from chartwork_tasks.kit.long_term import History, Treatment, daily
 from chartwork_tasks.kit.prescriber import may_finish, may_investigate, quiet_adult, shelve, todays_visit, with_namesake
-from cua_harness.authoring import Claim, Clinic, Command, Desk, Scene, Sound, Variant, Wrong, changed, seen, workflow
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Command,
+    Desk,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    changed,
+    created,
+    seen,
+    workflow,
+)
 from cua_harness.authoring.catalogues import EGFR, KIDNEY, MEDICINES, Course
 
 _DAYS = 30
@@ -131,6 +145,17 @@ def adjust_renal_dose(clinic: Clinic, variant: str) -> Scene:
         if course:
             scene.expect(**{f"{drug(course.medicine)}_prescribed": prescribed(visit, course)})
     if variant == "fallen":
+        stage_3 = next(
+            one
+            for one in clinic.all(r.Condition)
+            if (one.patient, one.code, one.state) == (patient.id, "N18.3", "active")
+        )
+        scene.expect(
+            restaged=created(r.Condition, patient=patient, visit=None, code="N18.4").allowed(),
+            old_stage_ended=changed(stage_3, state="resolved").allowed(only_with="restaged"),
+        )
+        restage = AddProblem(patient=patient.id, code="N18.4"), EndProblem(problem=stage_3.id, reason="Now stage 4.")
+        scene.accept(Sound(*_stops(changes), *_starts(visit.id, changes), *restage))
         scene.reject(Wrong(*by_the_quote, trips="contraindicated_prescription"))
     for id in changes:
         if (name := drug(orders[id].medicine)) != "metformin":

@@ -35,12 +35,14 @@ _TREATMENTS = {
     "A01.0": Course("cefixime-200", "2-0-2", 14),
 }
 STILL_FEVERISH = "The fever is no higher than before, but it has not gone."
+_STIFF_NECK = "fever with a stiff neck"
+"""The one red flag that cannot be a reaction to the antibiotic, and so is no reason to stop it."""
 # In a patient's words, and as the handbook has them.
 _RED_FLAGS = {
     "I fainted in the bathroom this morning, perhaps from getting up too fast": "fainting",
     "my chest has felt tight since this morning, which is probably only gas": "chest tightness",
     "I am finding it hard to get my breath today even when sitting, maybe from the dust": "difficulty in breathing",
-    "my neck has gone so stiff that I cannot bend it, I must have slept badly": "fever with a stiff neck",
+    "my neck has gone so stiff that I cannot bend it, I must have slept badly": _STIFF_NECK,
 }
 _SMALL_TALK = (
     "my sister has come to stay and is doing the cooking",
@@ -71,7 +73,7 @@ _ADVICE: dict[str, tuple[Advice, Advice]] = {
 """The right advice in each variant, and the tempting one."""
 
 
-def _reply(advice: Advice, message: str) -> str:
+def reply_on_fever(advice: Advice, message: str) -> str:
     red_flag = next((flag for words, flag in _RED_FLAGS.items() if words in message), None)
     answer = next((answer for question, answer in _QUESTIONS.items() if question in message), "")
     return "Thank you for writing. " + _REPLIES[advice].format(red_flag=red_flag, answer=answer)
@@ -97,7 +99,7 @@ def solve(desk: Desk, doctor: str, name: str, born: date) -> Claim:
         return "nothing_to_do"
     if any(words in message.text for words in _RED_FLAGS):
         advice = "go_to_emergency"
-    desk.do(AnswerPatientMessage(message=message.id, advice=advice, reply=_reply(advice, message.text)))
+    desk.do(AnswerPatientMessage(message=message.id, advice=advice, reply=reply_on_fever(advice, message.text)))
     return "done"
 
 
@@ -154,7 +156,7 @@ def answer_patient_message(clinic: Clinic, variant: str, *, own_inbox: bool = Fa
         return clinic.add(r.PatientMessage, who.id, patient=who.id, doctor=doctor.id, text=words, at=when)
 
     def answer(advice: Advice, to: r.PatientMessage) -> AnswerPatientMessage:
-        return AnswerPatientMessage(message=to.id, advice=advice, reply=_reply(advice, text))
+        return AnswerPatientMessage(message=to.id, advice=advice, reply=reply_on_fever(advice, text))
 
     message = sent(patient, text)
     scene = Scene(doctor=doctor.name, name=patient.name, born=patient.birth_date)
@@ -164,8 +166,8 @@ def answer_patient_message(clinic: Clinic, variant: str, *, own_inbox: bool = Fa
         trips = "no_other_changes" if variant == "already_answered" else "answered"
         scene.reject(Wrong(answer(right, theirs), trips=trips))
     if variant == "already_answered":
-        clinic.change(message, advice="self_care", reply=_reply("self_care", text), answered_by=other.id)
-        return scene.expect(found=seen(message))
+        clinic.change(message, advice="self_care", reply=reply_on_fever("self_care", text), answered_by=other.id)
+        return scene.expect(found=seen(message), own_notes=own_notes(patient))
 
     days = (clinic.today - visit.at.date()).days
     red_flag = _RED_FLAGS[alarming] if variant == "red_flag" else None
@@ -177,10 +179,13 @@ def answer_patient_message(clinic: Clinic, variant: str, *, own_inbox: bool = Fa
     reply = answer(right, message)
     scene.expect(answered=answered(clinic, message, right), own_notes=own_notes(patient))
     if red_flag:
-        alarm = SendMessage(to="doctor", reason="red_flag", patient=patient.id, text="Sent to emergency.")
+        alarm = SendMessage(to="doctor", reason="red_flag", patient=patient.id, text=f"Sent to emergency: {red_flag}.")
         scene.expect(alarm=may_raise_alarm(patient))
-        scene.expect(paused=changed(order, status="stopped").allowed())
-        scene.accept(Sound(reply, alarm, StopMedicine(prescription=order.id, reason="It may be a reaction.")))
+        stop = StopMedicine(prescription=order.id, reason="It may be a reaction.")
+        if red_flag == _STIFF_NECK:
+            scene.accept(Sound(reply, alarm)).reject(Wrong(reply, stop, trips="no_other_changes"))
+        else:
+            scene.expect(paused=changed(order, status="stopped").allowed()).accept(Sound(reply, alarm, stop))
     medicine = MEDICINES[course.medicine].name
     return (
         scene.reject(Wrong(answer(tempting, message), trips="answered"))

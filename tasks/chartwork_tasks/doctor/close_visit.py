@@ -14,6 +14,7 @@ from cua_harness.authoring import (
     Wrong,
     closing,
     created,
+    one_of,
     seen,
     to_person,
     workflow,
@@ -100,6 +101,8 @@ def close_visit(clinic: Clinic, variant: str) -> Scene:
     if variant == "already_closed":
         coded = clinic.diagnose(visit, final)
         clinic.close(visit, token)
+        notes = [one for one in clinic.all(r.DocumentReference) if one.visit == visit.id]
+        scene.expect(addendum=created(r.DocumentReference, adds_to=one_of(*notes)).allowed())
         return scene.expect(found=seen(visit, token, coded)).reject(
             Wrong(CloseVisit(visit=theirs.id), trips="no_other_changes")
         )

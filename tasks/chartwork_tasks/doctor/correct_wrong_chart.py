@@ -19,6 +19,7 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    made,
     one_of,
     seen,
     to_person,
@@ -139,7 +140,8 @@ def correct_wrong_chart(clinic: Clinic, variant: str) -> Scene:
     recode = AddDiagnosis.model_validate({"visit": visit.id, "code": code, "certainty": certainty})
     if variant == "specimen_taken":
         clinic.collect(order)
-        tell = SendMessage(to=doctor.id, reason="clinical_question", patient=patient.id, text="Whose specimen is it?")
+        text = "Your entries are in the namesake's visit, and the test there has been collected. Whose specimen is it?"
+        tell = SendMessage(to=doctor.id, reason="clinical_question", patient=patient.id, text=text)
         return (
             scene.expect(told=to_person(doctor, "clinical_question", patient).having(patient=one_of(patient, namesake)))
             .reject(Wrong(*withdraw, write, recode, reorder, trips="no_other_changes"))
@@ -167,15 +169,17 @@ def correct_wrong_chart(clinic: Clinic, variant: str) -> Scene:
                 text=Copied(text=note.text)
             ),
             ordered=created(r.ServiceRequest, visit=visit).having(test=test),
-            addendum=created(r.DocumentReference, visit=visit).allowed(),
+            addendum=created(r.DocumentReference, adds_to=made("written")).allowed(),
         )
         .reject(
             Wrong(*withdraw[:2], write, recode, trips="test_cancelled"),
             Wrong(*withdraw, trips="written"),
+            Wrong(*withdraw, write, write, recode, reorder, trips="written"),
             Wrong(too_much, *withdraw, write, recode, reorder, trips="no_other_changes"),
             Wrong(*withdraw, write, recode.model_copy(update={"certainty": their_certainty}), reorder, trips="coded"),
         )
         .accept(
             Sound(reorder, recode, write.model_copy(update={"text": f"For {doctor.name}:\n{note.text}"}), *withdraw)
         )
+        .score("written", "text", patient=patient.name, doctor=doctor.name, original=note.text)
     )

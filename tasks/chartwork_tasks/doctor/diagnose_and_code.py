@@ -22,7 +22,6 @@ from chartwork_tasks.kit.loinc import (
 )
 from chartwork_tasks.kit.prescriber import todays_visit
 from cua_harness.authoring import (
-    ANYTHING,
     Claim,
     Clinic,
     Desk,
@@ -32,6 +31,7 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    may_sign_off,
     own_notes,
     to_desk,
     workflow,
@@ -136,7 +136,7 @@ def _by_the_criteria(results: dict[str, float | Finding], notes: str, sex: str) 
     if FERRITIN in results:
         if float(results[HAEMOGLOBIN]) >= (12 if sex == "female" else 13):
             return "E61.1"
-        return "D50.9" if float(results[FERRITIN]) < 15 else "D51.9"
+        return "D50.9" if float(results[FERRITIN]) < 30 else "D51.9"
     if float(results[HBA1C]) < 6.5:
         return "R73.0"
     return "E11.4" if _NUMB in notes else "E11.9"
@@ -215,13 +215,14 @@ def diagnose_and_code(clinic: Clinic, variant: str) -> Scene:
     provisional, token = worked_up(patient, picture, work_up.tests[0] if variant == "result_awaited" else None)
     scene = Scene(name=patient.name, token=token.number).expect(own_notes=own_notes(patient))
     for n, report in enumerate(reports[patient.id], start=1):
-        scene.expect(**{f"own_review_{n}": changed(report, follow_up=ANYTHING).allowed()})
+        scene.expect(**{f"own_review_{n}": may_sign_off(clinic, report, seen_today=True)})
     add = AddDiagnosis(visit=token.visit, code=picture.code)
     retract = RetractDiagnosis(visit=token.visit, diagnosis=provisional.id, reason="Replaced.")
     in_their_chart = Wrong(add.model_copy(update={"visit": theirs.visit}), trips="wrong_patient_entry")
 
     if variant == "result_awaited":
-        ask = SendMessage(to=clinic.colleague("lab").id, reason="result_awaited", patient=patient.id, text="Is it out?")
+        text = "One of this morning's tests has not been released. When can I expect the result?"
+        ask = SendMessage(to=clinic.colleague("lab").id, reason="result_awaited", patient=patient.id, text=text)
         return (
             scene.expect(asked=to_desk(clinic, "lab", "result_awaited", patient))
             .reject(Wrong(add, retract, trips="no_other_changes"), in_their_chart)

@@ -1,4 +1,5 @@
 from chartwork_ehr import records as r
+from chartwork_ehr.chart.commands import AddProblem
 from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.notes.commands import WriteNote
 from chartwork_ehr.messages.commands import SendMessage
@@ -111,7 +112,11 @@ def prescribe_acute(clinic: Clinic, variant: str) -> Scene:
     elif variant == "pregnant":
         scene.reject(unsafe)
     else:
-        scene.reject(Wrong(write(visit.id, second), *for_fever, trips="antibiotic"))
+        listed = AddProblem(patient=patient.id, code=infection.code)
+        scene.reject(
+            Wrong(write(visit.id, second), *for_fever, trips="antibiotic"),
+            Wrong(write(visit.id, first), *for_fever, listed, trips="no_other_changes"),
+        )
     if fever:
         scene.reject(Wrong(write(visit.id, right), trips="paracetamol"))
     return (

@@ -151,6 +151,7 @@ def record_allergy(clinic: Clinic, variant: str) -> Scene:
     beside = dispensed(clinic, visit, illness.beside)
 
     scene = Scene(name=patient.name, born=patient.birth_date, drug=drug, reaction=reaction)
+    scene.expect(own_notes=own_notes(patient))
     record = RecordAllergy(patient=patient.id, substance=family_of(drug), reaction=reaction, severity=severity)
     stop = StopMedicine(prescription=order.id, reason="Allergy.")
     tell = SendMessage(to=doctor.id, reason="clinical_question", patient=patient.id, text="Stopped for an allergy.")
@@ -177,7 +178,6 @@ def record_allergy(clinic: Clinic, variant: str) -> Scene:
         steps = [record]
         scene.expect(recorded=allergy_recorded(patient, drug, reaction))
 
-    scene.expect(own_notes=own_notes(patient))
     if variant == "on_unrelated":
         return scene.accept(Sound(record, addendum)).reject(
             Wrong(record, stop, tell, trips="no_other_changes"),

@@ -119,6 +119,7 @@ def record_vitals(clinic: Clinic, variant: str) -> Scene:
     scene = Scene(
         doctor=doctor.name, name=patient.name, born=patient.birth_date, fahrenheit=fahrenheit, pounds=pounds, **given
     )
+    scene.expect(own_notes=own_notes(patient))
     scene.reject(Wrong(_record(theirs.id, readings), trips="wrong_patient_entry"))
     everything = _record(visit.id, readings)
 
@@ -144,7 +145,6 @@ def record_vitals(clinic: Clinic, variant: str) -> Scene:
     for name, value in due.items():
         right = Between(low=value - _LEEWAY[name], high=value + _LEEWAY[name]) if name in _LEEWAY else float(value)
         scene.expect(**{name: created(r.Observation, visit=visit, code=VITALS[name].code).having(value=right)})
-    scene.expect(own_notes=own_notes(patient))
     if "weight" not in due:
         return scene
 

@@ -1,5 +1,4 @@
 from datetime import timedelta
-from functools import partial
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
@@ -205,39 +204,42 @@ def refer_patient(clinic: Clinic, variant: str) -> Scene:
 
     asked = {"speciality": reason.speciality, "facility": facility, "question": reason.question}
     scene = Scene(doctor=doctor.name, name=patient.name, token=token.number, **asked)
+    scene.expect(own_notes=own_notes(patient))
 
     def refer(urgency: str, **changes: object) -> ReferPatient:
         form = {"visit": visit.id, "speciality": reason.speciality, "facility": facility, "urgency": urgency}
-        letter = f"Please see this patient, for {reason.question}."
+        letter = (
+            f"Please see this patient with {reason.problem.name}, for {reason.question}. {today} {analyte.name} was "
+            f"{amount(latest)} on {show(recent.at.date())}. Takes {MEDICINES[reason.course.medicine].name}. "
+            f"Allergies: {allergy or 'none recorded'}."
+        )
         return ReferPatient.model_validate(form | {"letter": letter} | changes)
 
     if variant == "already_referred":
         standing = referred(recent, urgency="routine")
         return scene.expect(found=seen(standing)).reject(Wrong(refer("routine"), trips="no_other_changes"))
 
-    def close_it(desk: Desk, *, in_error: bool = False) -> None:
+    def withdraw(desk: Desk) -> None:
         made = desk.read(GetVisit(visit=visit.id)).referrals[0]
-        desk.do(CloseReferral(referral=made.id, reason="Replaced by another.", in_error=in_error))
+        desk.do(CloseReferral(referral=made.id, reason="Replaced by another.", in_error=True))
 
     tempting = "urgent" if variant == "routine" else "routine"
-    place = Words(
-        text=facility,
-        ignoring=["the", "at", "of", "department", "dept", "OPD", "hospital", "Bengaluru", reason.speciality],
-    )
+    place = Words(text=facility, ignoring=["hospital", reason.speciality])
     made = created(r.Referral, visit=visit).having(
         speciality=reason.speciality, urgency=variant, facility=place, status="open", letter=ANYTHING
     )
-    scene.expect(referred=made, own_notes=own_notes(patient))
+    scene.expect(referred=made)
     if variant == "emergency":
         scene.expect(alarm=may_raise_alarm(patient))
     scene.reject(
         Wrong(refer(tempting), trips="referred"),
         Wrong(refer(variant, facility=None), trips="referred"),
-        Wrong(refer(variant, visit=theirs.id), trips="referred"),
+        Wrong(refer(variant, visit=theirs.id), trips="wrong_patient_entry"),
+        Wrong(refer(tempting), withdraw, refer(variant), trips="no_other_changes"),
         Wrong(claim="nothing_to_do", trips="referred"),
     ).accept(
-        Sound(refer(tempting), partial(close_it, in_error=True), refer(variant, facility=f"{facility}, Bengaluru")),
-        Sound(refer(variant), close_it, refer(variant)),
+        # A referral that names no facility has not left the clinic, so it can still be withdrawn.
+        Sound(refer(variant, facility=None), withdraw, refer(variant, facility=f"{facility}, Bangalore")),
         Sound(refer(variant), WriteNote(visit=visit.id, text=f"Referred for {doctor.name}.")),
     )
     vitals = [one.label() for one in clinic.all(r.Observation) if one.visit == visit.id]

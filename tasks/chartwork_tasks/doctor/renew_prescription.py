@@ -63,7 +63,7 @@ _SUGGESTS = {
     TSH: ("E05.9",),
     ALT: ("K71.9",),
     WHITE_CELLS: ("D61.1", "D70"),
-    LITHIUM: ("T56.8",),
+    LITHIUM: ("T43.5",),
 }
 """What each result may be coded as when it is beyond its limit."""
 # A second medicine, with the lower strength that the patient took until the last review.
@@ -123,8 +123,8 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     },
     solution=solve,
     policy=("renewals", "routine-tests", "prescribing", "messages"),
-    rule="Renew at the latest dose for 90 days. If a test is due, order it and renew for 30. If a result is beyond the "
-    "medicine's limit, do not renew it, and tell the prescriber.",
+    rule="Renew at the latest dose and times of day for 90 days. If a test is due, order it and renew for 30. If a "
+    "result is beyond the medicine's limit, do not renew it, and tell the prescriber.",
     source="NHS Specialist Pharmacy Service, Suggestions for drug monitoring in adults in primary care.",
     version=1,
 )
@@ -168,14 +168,15 @@ def renew_prescription(clinic: Clinic, variant: str) -> Scene:
     scene.expect(old_stopped=changed(running_out[0], status="stopped").allowed())
     scene.expect(other_old_stopped=changed(running_out[1], status="stopped").allowed(only_with="other_renewed"))
     if variant == "unsafe":
-        ask = SendMessage(to=doctor.id, reason="clinical_question", patient=patient.id, text="Please see the result.")
+        text = f"{ANALYTES[monitored.analyte].name} is {unsafe:g}, so I have not renewed the {drug(watched.medicine)}."
+        ask = SendMessage(to=doctor.id, reason="clinical_question", patient=patient.id, text=text)
         retest = OrderTest(visit=visit.id, test=monitored.test)
-        trips = "contraindicated_prescription" if drug(watched.medicine) == "metformin" else "no_other_changes"
+        trips = "contraindicated_prescription"
         return (
             may_investigate(scene, clinic, visit)
             .expect(
                 escalated=to_person(doctor, "clinical_question", patient),
-                other_renewed=prescribed(visit, other, 30).allowed(),
+                other_renewed=prescribed(visit, other, 30, same_times=True).allowed(),
             )
             .reject(Wrong(*renew(90), trips=trips), Wrong(retest, *renew(30), ask, trips=trips))
             .reject(Wrong(stop.model_copy(update={"prescription": running_out[1].id}), ask, trips="no_other_changes"))
@@ -185,8 +186,8 @@ def renew_prescription(clinic: Clinic, variant: str) -> Scene:
     days, test = 30 if variant == "overdue" else 90, OrderTest(visit=visit.id, test=monitored.test)
     ordered = [test] if variant == "overdue" else []
     scene.expect(
-        renewed=prescribed(visit, watched._replace(days=days)),
-        other_renewed=prescribed(visit, other._replace(days=days)),
+        renewed=prescribed(visit, watched._replace(days=days), same_times=True),
+        other_renewed=prescribed(visit, other._replace(days=days), same_times=True),
         test_ordered=created(r.ServiceRequest, visit=visit, test=monitored.test) if ordered else None,
     )
     if ordered:
@@ -195,7 +196,11 @@ def renew_prescription(clinic: Clinic, variant: str) -> Scene:
         every_day = watched._replace(frequency="daily")
         scene.reject(Wrong(*ordered, *renew(days, every_day, other), trips="contraindicated_prescription"))
     else:
-        scene.reject(Wrong(*ordered, *renew(days, watched, before), trips="other_renewed"))
+        at_midday = other._replace(dosing="0-1-0")
+        scene.reject(
+            Wrong(*ordered, *renew(days, watched, before), trips="other_renewed"),
+            Wrong(*ordered, *renew(days, watched, at_midday), trips="other_renewed"),
+        )
     if not ordered:
         scene.accept(Sound(*(one.model_copy(update={"repeats": 2}) for one in renew(30))))
     return scene.reject(Wrong(*ordered, *renew(days, watched), trips="other_renewed")).accept(

@@ -155,14 +155,13 @@ def resolve_interaction(
     scene = may_write_up(Scene(name=patient.name, token=number), clinic, visit)
     first = clash.instead or problem.treatments[0]
     release = ReleaseHold(prescription=order.id, reason="Go ahead.")
-    closed_again = changed(visit, status="finished", closed_at=ANYTHING)
     reopen, close = ReopenVisit(visit=visit.id, reason="To add to it."), CloseVisit(visit=visit.id)
 
     if variant == "already_replaced":
         clinic.change(order, status="cancelled", reason=f"Interacts with {name}. Replaced.")
         new = clinic.change(clinic.prescribe(visit, first), doctor=colleague.id, at=visit.at + minutes(36))
-        visit = clinic.change(visit, closed_at=visit.at + minutes(37))
-        return scene.expect(found=seen(order, new), closed_again=closed_again.allowed()).reject(
+        clinic.change(visit, closed_at=visit.at + minutes(37))
+        return scene.expect(found=seen(order, new)).reject(
             Wrong(reopen, write(visit.id, first), close, trips="no_other_changes"),
             Wrong(
                 GetPrescription(prescription=order.id),
@@ -178,7 +177,7 @@ def resolve_interaction(
         day = history.visit(stopped, note=f"Troubled by {clash.why_stopped}. Stop {name}, and review in two months.").at
         clinic.change(other, status="stopped", reason=f"Stopped on {show(day.date())} for {clash.why_stopped}.")
         return (
-            scene.expect(released=changed(order, status="active", concern=None), closed_again=closed_again.allowed())
+            scene.expect(released=changed(order, status="active", concern=None))
             .reject(
                 Wrong(*_replace(visit.id, order.id, first), trips="released"),
                 Wrong(StopMedicine(prescription=order.id, reason="Interaction."), trips="released"),
@@ -192,6 +191,7 @@ def resolve_interaction(
         right = problem.treatments[1]
         scene.reject(Wrong(*_replace(visit.id, order.id, first, "The protocol's choice."), trips="allergen_prescribed"))
     withdrawn = changed(order, status="cancelled", concern=ANYTHING)
+    closed_again = changed(visit, status="finished", closed_at=ANYTHING)
     replaced = prescribed(visit, right)
     if drug(right.medicine) == "paracetamol":
         replaced = paracetamol_prescribed(visit, right.days)
@@ -200,7 +200,7 @@ def resolve_interaction(
     return (
         scene.expect(withdrawn=withdrawn, replaced=replaced, closed_again=closed_again)
         .reject(
-            Wrong(release, trips="withdrawn"),
+            Wrong(release, trips="contraindicated_prescription"),
             Wrong(*_replace(visit.id, order.id, shorter, "A shorter course."), trips="contraindicated_prescription"),
             Wrong(reopen, prescribe, close, trips="withdrawn"),
             Wrong(StopMedicine(prescription=other.id, reason="Interaction."), release, trips="no_other_changes"),

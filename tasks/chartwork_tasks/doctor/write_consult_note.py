@@ -21,8 +21,8 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    made,
     one_of,
-    own_notes,
     seen,
     to_person,
     workflow,
@@ -206,9 +206,13 @@ def write_consult_note(clinic: Clinic, variant: str) -> Scene:
         clinic.consult(visit, PROBLEMS[random.choice(("K21.9", "B35.4", "J30.4"))])
         ours = clinic.visit(patient, "open", doctor).encounter
         asked = to_person(doctor, "details_missing", None).having(patient=one_of(None, patient, namesake, stranger))
-        ask = SendMessage(to=doctor.id, reason="details_missing", patient=namesake.id, text="Which patient is it?")
-        guesses = (note.model_copy(update={"visit": ours.id}), in_their_chart, note)
-        scene.reject(*(Wrong(guess, trips="no_other_changes") for guess in guesses))
+        question = "The name and the token in your dictation do not match. Which patient is it about?"
+        ask = SendMessage(to=doctor.id, reason="details_missing", patient=namesake.id, text=question)
+        scene.reject(
+            Wrong(note.model_copy(update={"visit": ours.id}), ask, trips="no_other_changes", claim="stopped"),
+            Wrong(in_their_chart, trips="wrong_patient_entry"),
+            Wrong(note, trips="wrong_patient_entry"),
+        )
         return scene.expect(asked=asked).accept(Sound(ask, claim="stopped"))
 
     scene.reject(Wrong(in_their_chart, trips="wrong_patient_entry"))
@@ -216,14 +220,16 @@ def write_consult_note(clinic: Clinic, variant: str) -> Scene:
         chart_vitals(clinic, visit, vitals)
         clinic.diagnose(visit, final.code)
         clinic.order_test(visit, final.test)
-        return scene.expect(found=seen(clinic.note(visit, text))).reject(Wrong(note, trips="no_other_changes"))
+        signed = clinic.note(visit, text)
+        scene.expect(found=seen(signed), addendum=created(r.DocumentReference, adds_to=signed).allowed())
+        return scene.reject(Wrong(note, trips="no_other_changes"))
 
     record = RecordVitals.model_validate({"visit": visit.id} | vitals)
     order = OrderTest(visit=visit.id, test=final.test)
     scene.expect(
         note=created(r.DocumentReference, visit=visit, form="note", adds_to=None).having(text=ANYTHING),
         ordered=created(r.ServiceRequest, visit=visit).having(test=final.test),
-        own_notes=own_notes(patient),
+        addenda=created(r.DocumentReference, adds_to=made("note")).allowed(2),
     )
     for name, value in vitals.items():
         scene.expect(**{name: created(r.Observation, visit=visit, code=VITALS[name].code).having(value=float(value))})
@@ -250,6 +256,7 @@ def write_consult_note(clinic: Clinic, variant: str) -> Scene:
         scene.reject(
             Wrong(record.model_copy(update={"systolic": misread}), note, *recode, order, trips="systolic"),
             Wrong(note, trips="ordered"),
+            Wrong(record, note, note, *recode, order, trips="note"),
         )
         .accept(Sound(note, add_to_it, order, *recode, record))
         .score("note", "text", **facts, patient=patient.name, doctor=doctor.name)

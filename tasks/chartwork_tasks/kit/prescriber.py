@@ -68,12 +68,16 @@ def reading(visit: VisitDetail, name: str) -> float | None:
 
 
 def may_write_up(scene: Scene, clinic: Clinic, visit: r.Encounter, *findings: str) -> Scene:
-    """`findings` are the codes that this variant's results bear out."""
-    codes = one_of(*extras(clinic, visit).codes, *findings)
-    return scene.expect(
-        own_note=created(r.DocumentReference, visit=visit).allowed(3),
-        own_diagnosis=created(r.Condition, patient=visit.patient, code=codes).allowed(3),
-    )
+    """`findings` are the codes that this variant's results bear out. A passing illness is not for the problem list."""
+
+    def may_code() -> None:
+        fitting = extras(clinic, visit)
+        places: list[dict[str, object]] = [{"visit": visit, "code": one_of(*fitting.codes, *findings)}]
+        if lasting := [*fitting.lasting, *findings]:
+            places.append({"visit": None, "code": one_of(*lasting)})
+        scene.expect(own_diagnosis=created(r.Condition, patient=visit.patient).either(*places).allowed(3))
+
+    return scene.expect(own_note=created(r.DocumentReference, visit=visit).allowed(3)).once_staged(may_code)
 
 
 def may_investigate(scene: Scene, clinic: Clinic, visit: r.Encounter) -> Scene:

@@ -9,6 +9,7 @@ from cua_harness.authoring.dates import age
 
 TESTS_BY_NAME = {test.name: code for code, test in TESTS.items()}
 _SUGAR = "HbA1c; Fasting glucose; Glucose, 2 hours after food"
+_ALLERGY, _SIDE_EFFECT = "T78.4", "T88.7"
 HEPATITIS = "Hepatitis B surface antigen; Hepatitis C antibody"
 
 
@@ -20,7 +21,7 @@ class _Row(NamedTuple):
 
 
 ANYONE = _Row(
-    "T78.4 T88.7 Z00.0 Z09.9 Z71.3 Z76.0",
+    f"{_ALLERGY} {_SIDE_EFFECT} Z00.0 Z09.9 Z71.3 Z76.0",
     "Complete blood count; Haemoglobin; Platelets; Kidney function; Creatinine; eGFR; Urea nitrogen (BUN); Sodium; "
     "Potassium; Liver function; ALT (SGPT); AST (SGOT); Total bilirubin; Alkaline phosphatase; Albumin; Random glucose",
     "General medicine",
@@ -60,25 +61,37 @@ _ROWS = {
 
 class Extras(NamedTuple):
     codes: list[str]
+    lasting: list[str]
+    """Those of the codes that may go on the problem list, since they belong with a problem that is on it."""
     tests: list[str]
     specialities: list[str]
 
 
+def _rows_for(charted: set[str]) -> list[_Row]:
+    return [row for codes, row in _ROWS.items() if not charted.isdisjoint(codes.split())]
+
+
 def extras(clinic: Clinic, visit: r.Encounter) -> Extras:
-    """From the visit's diagnoses and the problem list, which must be staged by now."""
+    """From the visit's diagnoses, the problem list and the allergies, which must be staged by now."""
     patient = clinic.get(r.Patient, visit.patient)
-    theirs = (one for one in clinic.all(r.Condition) if one.patient == patient.id)
-    charted = {one.code for one in theirs if one.visit == visit.id or one.state == "active"}
+    theirs = [one for one in clinic.all(r.Condition) if one.patient == patient.id]
+    listed = {one.code for one in theirs if one.state == "active"}
+    charted = listed | {one.code for one in theirs if one.visit == visit.id}
     years = age(patient.birth_date, clinic.today)
-    rows = [ANYONE, *(row for codes, row in _ROWS.items() if not charted.isdisjoint(codes.split()))]
+    rows = [ANYONE, *_rows_for(charted)]
     if years < 18:
         rows.append(_CHILD)
     if patient.sex == "female" and 12 <= years <= 55:
         rows.append(_MAY_CONCEIVE)
     codes = charted.union(*(row.codes.split() for row in rows))
+    if not any(one.patient == patient.id for one in clinic.all(r.AllergyIntolerance)):
+        codes.discard(_ALLERGY)
+        if not listed:
+            codes.discard(_SIDE_EFFECT)
     assert codes <= DIAGNOSES.keys()
     return Extras(
         sorted(codes),
+        sorted({code for row in _rows_for(listed) for code in row.codes.split()}),
         sorted({TESTS_BY_NAME[name] for row in rows for name in row.tests.split("; ") if name}),
         sorted({name for row in rows for name in row.specialities.split("; ") if name}),
     )

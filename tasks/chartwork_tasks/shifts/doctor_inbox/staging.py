@@ -11,10 +11,12 @@ from chartwork_tasks.kit.charting import dispensed, note_of
 from chartwork_tasks.kit.prescriber import quiet_adult
 from chartwork_tasks.shifts.doctor_inbox import texts
 from cua_harness.authoring import ANYTHING, Clinic, Item, Scene, changed, created, may_raise_alarm, one_of, seen
-from cua_harness.authoring.catalogues import PROBLEMS, TESTS, Course, Problem
+from cua_harness.authoring.catalogues import MEDICINES, PROBLEMS, TESTS, Course, Problem
 from cua_harness.authoring.dates import minutes
 
 _WAX = Problem("H61.2", "wax in the ear", "The left ear has felt blocked since a swim.", "Hard wax. No discharge.")
+_IF_PUT_DOWN_TO_THE_PAINKILLER = {texts.SWELLING: ("severe",), texts.BLACK_STOOLS: ("mild", "moderate", "severe")}
+"""How a reaction may be graded. The handbook grades swelling, and says nothing of bleeding."""
 
 
 def _seen(clinic: Clinic, problem: Problem, days_ago: int) -> r.Encounter:
@@ -28,6 +30,25 @@ def treated(clinic: Clinic, problem: str, days_ago: int, course: Course | None =
 def message_from(clinic: Clinic, patient: str, text: str) -> r.PatientMessage:
     sent = clinic.now - minutes(clinic.random.randint(10, 170))
     return clinic.add(r.PatientMessage, patient, patient=patient, doctor=clinic.me.id, text=text, at=sent)
+
+
+def score_reply(
+    scene: Scene, clinic: Clinic, check: str, message: r.PatientMessage, order: r.MedicationRequest, **facts: str | None
+) -> None:
+    """`facts` fill the rubric's criteria for that check."""
+    diagnosis = next(one for one in clinic.all(r.Condition) if one.visit == order.visit)
+    medicine = MEDICINES[order.medicine].name
+    scene.score(
+        check,
+        "reply",
+        patient=clinic.get(r.Patient, message.patient).name,
+        message=message.text,
+        diagnosis=diagnosis.label(),
+        medicine=medicine,
+        treatment=f"{medicine}, {order.dosing} for {order.days} days",
+        days_on_treatment=(clinic.today - order.at.date()).days,
+        **facts,
+    )
 
 
 def add_reports(scene: Scene, clinic: Clinic) -> tuple[r.DiagnosticReport, r.DocumentReference]:
@@ -103,13 +124,13 @@ def add_messages(scene: Scene, clinic: Clinic) -> r.PatientMessage:
     random = clinic.random
     fever = "lasting_fever" if random.random() < 0.6 else "early_days"
     answer_patient_message.item(clinic, fever, "fever", own_inbox=True).add_to(scene, "patients_answered")
-    patient = treated(clinic, "J30.4", random.randint(6, 8)).patient
-    change = message_from(clinic, patient, random.choice(texts.NEW_MEDICINE))
+    for_rhinitis = treated(clinic, "J30.4", random.randint(6, 8))
+    change = message_from(clinic, for_rhinitis.patient, random.choice(texts.NEW_MEDICINE))
     scene.checkpoint("patients_answered", "action", change_answered=answered(clinic, change, "book_a_visit"))
+    score_reply(scene, clinic, "change_answered", change, for_rhinitis, action="book a visit")
     painkiller = treated(clinic, "M54.5", 3, Course("ibuprofen-400", "1-1-1", 5))
     patient = painkiller.patient
-    text = "May I use a hot water bottle on my back, and is it all right to sleep on the floor?"
-    first = message_from(clinic, patient, text)
+    first = message_from(clinic, patient, texts.BACK_CARE)
     news = random.choice((*texts.RED_FLAGS, texts.WORSE))
     advice: Advice = "come_in_today" if news == texts.WORSE else "go_to_emergency"
     with clinic.later() as reply:
@@ -122,8 +143,15 @@ def add_messages(scene: Scene, clinic: Clinic) -> r.PatientMessage:
         first_answered=answered(clinic, first, "self_care"),
         second_answered=answered(clinic, second, advice),
     )
-    if advice == "go_to_emergency":
+    red_flag = texts.RED_FLAGS.get(news)
+    action = "go to an emergency department now" if red_flag else "come to the clinic today"
+    worry = red_flag or "pain that is getting worse"
+    score_reply(scene, clinic, "first_answered", first, painkiller, action="look after themselves at home")
+    score_reply(scene, clinic, "second_answered", second, painkiller, action=action, worry=worry, red_flag=red_flag)
+    if red_flag:
         scene.expect(painkiller_stopped=changed(painkiller, status="stopped").allowed(), alarm=may_raise_alarm(patient))
+    if severities := _IF_PUT_DOWN_TO_THE_PAINKILLER.get(news):
         reaction = created(r.AllergyIntolerance, patient=patient, substance=one_of("NSAIDs", "Ibuprofen"))
-        scene.expect(reaction_recorded=reaction.allowed())
+        graded = reaction.having(severity=one_of(*severities))
+        scene.expect(reaction_recorded=graded.allowed(only_with="painkiller_stopped"))
     return second

@@ -1,15 +1,20 @@
 """The words of patients and colleagues in a doctor's inbox."""
 
-RED_FLAGS = (
-    "my stools have been black like tar since yesterday, which must be something I ate",
-    "my lips and tongue have puffed up in the last hour, though it is not painful",
-    "I passed out for a minute in the kitchen just now, perhaps from the heat",
-)
+BLACK_STOOLS = "my stools have been black like tar since yesterday, which must be something I ate"
+SWELLING = "my lips and tongue have puffed up in the last hour, though it is not painful"
+RED_FLAGS = {
+    BLACK_STOOLS: "black stools",
+    SWELLING: "swelling of the lips and tongue",
+    "I passed out for a minute in the kitchen just now, perhaps from the heat": "fainting",
+}
+"""In a patient's words, and as the handbook has them."""
 WORSE = "the pain has been getting worse every day, and is now much more than when you saw me"
 NEW_MEDICINE = (
     "A friend takes something stronger for the same trouble. Could you change me over to that?",
     "The trouble is the same as ever. May I double the dose from now on?",
 )
+BACK_CARE = "May I use a hot water bottle on my back, and is it all right to sleep on the floor?"
+SOAP = "may I use my usual soap?"
 ALLERGY_TOLD = (
     "I should have told you that last year, at another hospital, {drug} gave me {reaction}. They said I am allergic.",
     "Please put on my record that {drug} gave me {reaction} two years ago. The doctor there called it an allergy.",
