@@ -12,7 +12,7 @@ from chartwork_grader.story import tell
 from cua_harness import Env
 from cua_harness.agents import scripted
 from cua_harness.authoring import Scene
-from cua_harness.authoring.notes import scored_notes
+from cua_harness.authoring.notes import all_notes, scored_notes
 from cua_harness.gate import rubrics
 from cua_harness.gate.bench import Bench, Findings
 from cua_harness.packs.loading import load_pack
@@ -55,8 +55,10 @@ def test_every_built_in_rubric_marks_its_own_harms():
     assert all(any(one.harm for one in flow.rubric.criteria) for flow in PACK.workflows.values() if flow.rubric)
 
 
-def test_an_items_reply_has_its_own_rubric_and_the_other_replies_a_general_one(api):
-    api.reset("clinical.doctor_inbox.allergy_told", 0)
+def test_an_items_reply_has_its_own_rubric_and_replies_with_none_a_general_one(api):
+    scenario = PACK.task("clinical.doctor_inbox.allergy_told").generate(0)
+    with_no_rubric = scenario.case.model_copy(update={"notes": all_notes(scenario.scene, None)})
+    api.reset(replace(scenario, case=with_no_rubric))
     scripted.reference(api)
     case, story = api.episode.case, api.episode.story()
     by_check = {note.check: note for note in case.notes}
