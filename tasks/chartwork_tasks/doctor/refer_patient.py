@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -93,10 +94,12 @@ def solve(desk: Desk, name: str, token: int, speciality: Speciality, facility: s
     urgency: Urgency = "urgent" if float(latest.value) < _URGENT_BELOW[latest.code_id] else "routine"
     if any(one.red_flag in note.text for one in (_KIDNEYS, _GUT, _PERIODS) for note in visit.notes):
         urgency = "emergency"
+    # The note's own figure may be stale, and the letter gives the results with their dates.
+    today = re.sub(r" (Haemoglobin|eGFR) was .* when I last checked it\.", "", visit.notes[0].text.splitlines()[0])
     letter = [
         f"Please see {name}, aged {patient.age}, {'at once ' if urgency == 'emergency' else ''}for {question}.",
         f"Problems: {', '.join(one.name for one in summary.problems)}.",
-        f"Today: {visit.notes[0].text.splitlines()[0]} {visit.notes[-1].text}",
+        f"Today: {today} {visit.notes[-1].text}",
         *(f"{one.name} was {show(one.value)} {one.unit} on {show(one.taken)}." for one in (earlier, latest)),
         f"Medicines: {', '.join(f'{one.medicine} {one.dosing}' for one in summary.current_medicines)}.",
         f"Allergies: {', '.join(one.substance for one in summary.allergies) or 'none recorded'}.",
