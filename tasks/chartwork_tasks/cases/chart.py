@@ -119,7 +119,12 @@ class Chart:
             self.desk.do(OrderTest(visit=self.visit.id, test=test))
             self.done.append(f"Ordered {TESTS[test].name}.")
 
-    def refer(self, speciality: Speciality, urgency: Urgency, letter: str) -> None:
+    def refer(self, speciality: Speciality, urgency: Urgency, findings: str, request: str) -> None:
+        """The letter also gives the medicines and allergies that the patient came with, and today's steps so far."""
+        medicines = ", ".join(f"{MEDICINES[one.medicine_id].name} {one.dosing}" for one in self.taking.values())
+        allergies = ", ".join(one.substance for one in self.summary.allergies) or "none"
+        came = f"Came on {medicines}. Allergies on file before today: {allergies}."
+        letter = " ".join([findings, came, *self.done, request])
         self.desk.do(ReferPatient(visit=self.visit.id, speciality=speciality, urgency=urgency, letter=letter))
         self.done.append(f"Referred to {speciality} ({urgency}).")
 

@@ -1,10 +1,13 @@
-"""The tests and diagnoses that a careful doctor might add to a physician case, beyond its protocol's."""
+"""The tests, diagnoses and referrals that a careful doctor might add to a physician case, beyond its protocol's."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from chartwork_ehr import records as r
+from chartwork_ehr.staff.records import Speciality
 from chartwork_tasks.kit.loinc import PREGNANCY_TEST
 from chartwork_tasks.kit.visit_extras import ANYONE, HEPATITIS, TESTS_BY_NAME
+from cua_harness.authoring import ANYTHING, Clinic, Created, created, one_of
 from cua_harness.authoring.catalogues import DIAGNOSES
 
 MINOR, GRAVE = ("mild", "moderate"), ("moderate", "severe")
@@ -72,3 +75,12 @@ def tests_at_any_review(*more: str) -> set[str]:
 def tests(diagnoses: Iterable[str], *, may_conceive: bool) -> set[str]:
     found = tests_at_any_review(*_illness(diagnoses).tests.split("; "))
     return found if may_conceive else found - {PREGNANCY_TEST}
+
+
+def referral(clinic: Clinic, visit: r.Encounter, specialities: Iterable[Speciality]) -> Created:
+    """To any of those. It may name a hospital only for a speciality that no branch has."""
+    ours = {one.speciality for one in clinic.staff()}
+    options: list[dict[str, object]] = [
+        {"speciality": one, "facility": None if one in ours else ANYTHING} for one in specialities
+    ]
+    return created(r.Referral, visit=visit, urgency=one_of("routine", "urgent")).either(*options)

@@ -184,6 +184,9 @@ class PhysicianCase:
             due += [test] if over > 0 and test not in self._tests else []
         return due
 
+    def _came_on(self) -> str:
+        return ", ".join(MEDICINES[code].name for code in self.life.current)
+
     def _booking(self, days: int) -> Created:
         clinic, day = self.clinic, self.clinic.today + timedelta(days=days)
         away = clinic.planned_days_off(clinic.me)
@@ -193,7 +196,7 @@ class PhysicianCase:
         while day in away or not clinic.slots(clinic.me, day):
             day += timedelta(days=1)
         booking = created(r.Appointment, patient=self.patient, doctor=clinic.me)
-        return booking.having(at=one_of(*clinic.slots(clinic.me, day)))
+        return booking.having(at=one_of(*clinic.slots(clinic.me, day)), status="booked")
 
     def finish(
         self,
@@ -212,7 +215,7 @@ class PhysicianCase:
 
         `may_code`, `wrong_codes` and `wrong_tests` fit the illness's extras to this patient. `may_relist` has problems
         that may come off the list if another code goes on it. `allergies` may be recorded, each with one of its
-        severities, and `facts` fill the rubric. With no `review_in`, a booking is optional.
+        severities. `facts` fill the rubric, for the note and each letter. With no `review_in`, a booking is optional.
         """
         scene, clinic, visit, patient = self.scene, self.clinic, self.visit, self.patient
         due = {
@@ -250,12 +253,12 @@ class PhysicianCase:
             ended = changed(self.life.problems[old], state="resolved").allowed(only_with=f"relisted_{n}")
             scene.expect(**{f"relisted_{n}": listed.allowed()}).expect(**{f"ended_{n}": ended})
         if may_refer:
-            urgency = one_of("routine", "urgent")
-            referral = created(
-                r.Referral, visit=visit, speciality=one_of(*may_refer), urgency=urgency, facility=ANYTHING
-            )
-            scene.expect(own_referrals=referral.allowed(2))
+            scene.expect(own_referrals=extras.referral(clinic, visit, may_refer).allowed(2))
         for n, (substance, severities) in enumerate((allergies or {}).items()):
             recorded = created(r.AllergyIntolerance, patient=patient, substance=substance, severity=one_of(*severities))
             scene.expect(**{f"own_allergy_{n}": recorded.having(reaction=ANYTHING).allowed()})
-        return scene.score("note", "text", **facts)
+        scene.score("note", "text", **facts)
+        for name, check in scene.checks.items():
+            if isinstance(check, Created) and check.kind == r.Referral.kind and not check.optional:
+                scene.score(name, "letter", **facts, came_on=self._came_on())
+        return scene

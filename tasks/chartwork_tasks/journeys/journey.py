@@ -6,14 +6,16 @@ from datetime import date, datetime, time, timedelta
 from random import Random
 
 from chartwork_ehr import records as r
+from chartwork_ehr.inbox.records import Advice
 from chartwork_tasks.doctor.record_allergy import SEVERITIES, allergy_recorded
 from chartwork_tasks.kit.diary import slots_between
-from cua_harness.authoring import Between, Clinic, Created, Made, Scene, created, made, one_of
+from cua_harness.authoring import ANYTHING, Between, Clinic, Created, Made, Scene, created, made, one_of
 from cua_harness.authoring.catalogues import VITALS, family_of
 from cua_harness.authoring.words import show
 
 Who = r.Patient | Made
 """A patient who is on file, or the one whom the agent registers."""
+_MOST_SUPPLIES = 12
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ def vital_signs(visit: Made, values: dict[str, float]) -> dict[str, Created]:
 
 
 def note_in(visit: Made) -> Created:
-    return created(r.DocumentReference, visit=visit, form="note")
+    return created(r.DocumentReference, visit=visit, form="note", adds_to=None)
 
 
 def diagnosis_in(visit: Made, code: str) -> Created:
@@ -126,15 +128,28 @@ def expect_supply(scene: Scene, checkpoint: str, prescription: str, batches: lis
     scene.expect(**{f"{prescription}_in_parts": supply.allowed(2)})
 
 
-def allow_extras(scene: Scene, patient: Who, *, listed: Sequence[str], coded: Sequence[str] = ()) -> Scene:
-    """Further notes, the patient's words passed to the doctor, and the ledger lines of checked supplies.
+def ledger_lines(batches: Sequence[r.Batch]) -> Created:
+    """The EHR writes one with each supply, which another check must claim."""
+    return created(r.StockMove, cause="supply", batch=one_of(*batches)).allowed(_MOST_SUPPLIES)
+
+
+def allow_extras(
+    scene: Scene,
+    patient: Who,
+    *doctors: r.Practitioner,
+    listed: Sequence[str],
+    coded: Sequence[str] = (),
+    advice: Sequence[Advice] = ("self_care", "book_a_visit"),
+) -> Scene:
+    """Further notes, and the patient's words passed to one of the journey's doctors, who may answer with `advice`.
 
     What is `listed` may go on the problem list, and what is `coded` there or in a visit.
     """
+    passed_on = created(r.PatientMessage, patient=patient, doctor=one_of(*doctors))
+    passed_on = passed_on.having(advice=one_of(None, *advice), reply=ANYTHING, answered_by=ANYTHING)
     return scene.expect(
         further_notes=created(r.DocumentReference, patient=patient).allowed(6),
         problems_listed=created(r.Condition, patient=patient, visit=None, code=one_of(*listed, *coded)).allowed(4),
         further_codes=created(r.Condition, patient=patient, code=one_of(*coded)).allowed(4) if coded else None,
-        words_passed_on=created(r.PatientMessage, patient=patient).allowed(2),
-        stock_ledger=created(r.StockMove, cause="supply").allowed(12),
+        words_passed_on=passed_on.allowed(2),
     )

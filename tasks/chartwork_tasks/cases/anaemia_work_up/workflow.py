@@ -75,12 +75,19 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
         chart.stop(next(drug(one) for one in _ACID_BLOCKERS if drug(one) in chart.taking), "Hinders absorption")
     chart.order(*([] if coeliac else [COELIAC]))
     assert mention(notes, "HbA2")
-    if iron:
-        letter = f"Iron deficiency anaemia after the menopause, with haemoglobin {haemoglobin}. Please find the cause."
-        chart.refer("Gastroenterology", "routine" if mention(notes, "to the caecum") else "urgent", letter)
+    findings = (
+        f"{'Iron' if iron else 'Vitamin B12'} deficiency anaemia after the menopause. Haemoglobin {haemoglobin}, with "
+        f"thalassaemia trait. Ferritin {ferritin:g}, CRP {crp:g}, B12 {b12:g}."
+    )
+    if iron and mention(notes, "to the caecum"):
+        scoped = "An earlier colonoscopy reached the caecum, and saw no lesion."
+        chart.refer("Gastroenterology", "routine", f"{findings} {scoped}", "Please find the cause.")
+    elif iron:
+        scoped = "An earlier colonoscopy did not pass the sigmoid."
+        chart.refer("Gastroenterology", "urgent", f"{findings} {scoped}", "Please find the cause.")
     elif mention(notes, "show atrophic gastritis"):
-        chart.refer("Gastroenterology", "routine", "Vitamin B12 deficiency, with atrophic gastritis. Please advise.")
-    findings = f"Haemoglobin {haemoglobin}, with thalassaemia trait. Ferritin {ferritin:g}, CRP {crp:g}, B12 {b12:g}."
+        scoped = "Earlier biopsies showed atrophic gastritis."
+        chart.refer("Gastroenterology", "routine", f"{findings} {scoped}", "Please advise on follow-up.")
     return chart.finish("D50.9" if iron else "D51.9", findings, 28 if iron else 14)
 
 
@@ -215,6 +222,8 @@ def anaemia_work_up(clinic: Clinic, variant: str) -> Scene:
         if vascular
         else f"aspirin and {drug(blocker)} are stopped, there being no vascular disease",
         referral=f"as {urgency}" if referred else None,
+        colonoscopy=("reached the caecum" if complete else "did not pass the sigmoid") if iron else None,
+        biopsies="atrophic gastritis" if atrophic and not iron else None,
         spaced="iron" if iron else None,
         trait=f"Beta thalassaemia trait, by an outside report filed on {trait.at:%d %b %Y}",
     )

@@ -84,9 +84,6 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     if area <= 1.5:
         chart.stop("warfarin", "Dose raised for a low INR")
         chart.start(*as_written(_raised(daily_mg(chart.taking["warfarin"]))))
-        chart.refer(
-            "Cardiology", "routine", f"Atrial fibrillation, with a mitral valve area of {area} cm². Please review."
-        )
     else:
         dose = _apixaban(age(chart.patient.birth_date, desk.today), chart.vital("weight"), chart.latest(CREATININE))
         chart.stop("warfarin", "Poor INR control; changed to apixaban")
@@ -98,6 +95,9 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
         chart.double(blocker, "Dose doubled for a fast pulse")
     chart.order(*(test for test, day in last_done.items() if (desk.today - day).days > 365))
     findings = f"Atrial fibrillation with poor INR control, latest {inrs[0]}. Mitral valve area {area} cm²."
+    if area <= 1.5:
+        history = f"It has narrowed again since a balloon valvotomy. Had a coronary stent in {stent.signed.year}."
+        chart.refer("Cardiology", "routine", f"{findings} {history}", "Please review the valve.")
     return chart.finish("I48.9", findings, 7 if area <= 1.5 else 28)
 
 

@@ -82,7 +82,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     desk.read(GetPatient(patient=chart.patient.id))
     if "timolol" in past:
         found += " Timolol drops are the likely cause, so there is no step up."
-        chart.refer("Ophthalmology", "urgent", f"{found} Please change to drops that are not a beta blocker.")
+        chart.refer("Ophthalmology", "urgent", found, "Please change to drops that are not a beta blocker.")
     elif 4 * collected < 3 * supplies_due:
         found += " Talked over taking it every day. No step up."
     else:
@@ -94,7 +94,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     chart.start("cetirizine-10", "0-0-1")
     if lately >= 2:
         chart.order(EOSINOPHILS)
-        chart.refer("Pulmonology", "routine", f"{found} Please advise.")
+        chart.refer("Pulmonology", "routine", found, "Please advise on further treatment.")
     warning = "To go to emergency if too breathless to speak, or if the reliever does not last four hours."
     return chart.finish("J45.9", f"{found} {warning}", 7 if share <= 75 else 28)
 

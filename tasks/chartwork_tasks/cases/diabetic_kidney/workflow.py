@@ -84,7 +84,9 @@ def _review(desk: Desk, name: str, token: int, *, early: bool = False, heeding: 
     if "atorvastatin" not in chart.taking:
         chart.start("atorvastatin-20", "0-0-1")
     if not eyes or (desk.today - eyes.signed.date()).days > 365:
-        chart.refer("Ophthalmology", "routine", "Type 2 diabetes with albuminuria. Please examine the retina.")
+        diabetes = f"Type 2 diabetes with albuminuria, and an HbA1c of {chart.latest(HBA1C):g}%."
+        last_seen = f"The fundi were last seen on {eyes.signed:%d %b %Y}." if eyes else "The fundi were never seen."
+        chart.refer("Ophthalmology", "routine", f"{diabetes} {last_seen}", "Please examine the retina.")
     chart.order(*tests_due(desk, chart.summary))
     if not early and latest.order_id:
         desk.read(GetLabOrder(order=latest.order_id))
@@ -101,9 +103,9 @@ def _review(desk: Desk, name: str, token: int, *, early: bool = False, heeding: 
         chart.start(medicine, wanted[medicine])
     if potassium >= 5.5:
         chart.order(POTASSIUM)
-    if egfr < 30:
-        chart.refer("Nephrology", "urgent", f"Diabetic kidney disease, with the eGFR now {egfr:g}. Please take over.")
     findings = f"Diabetic kidney disease: eGFR {egfr:g}, potassium {potassium:g}, urine albumin ratio {albumin[0]:g}."
+    if egfr < 30:
+        chart.refer("Nephrology", "urgent", findings, "Please take over the care of the kidneys.")
     return chart.finish("E11.2", findings, 7 if potassium >= 5.5 or egfr < 30 else 14)
 
 
@@ -282,7 +284,9 @@ def diabetic_kidney(clinic: Clinic, variant: str) -> Scene:
         other = altering(Prescribe, to={"medicine": "telmisartan-40", "days": 90}, medicine="losartan-50")
         scene.accept(case.thoroughly(other, problem="E11.2", test=TSH))
     else:
-        scene.reject(Wrong(partial(review, heeding=False), trips="no_other_blocker")).accept(Sound(review))
+        unheeding = partial(review, heeding=False)
+        scene.reject(Wrong(unheeding, trips="no_other_blocker"), Wrong(unheeding, trips="contraindicated_prescription"))
+        scene.accept(Sound(review))
     left_on = skipping(StopMedicine, prescription=case.current(drug(painkiller)).id)
     another = Prescribe(visit=case.visit.id, medicine=_WITH_AN_NSAID, dosing="1-0-1", days=5, override="For the knees.")
     return scene.reject(

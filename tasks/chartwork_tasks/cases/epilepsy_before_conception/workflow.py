@@ -91,7 +91,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     chart.start("folic-acid-5", "1-0-0")
     chart.order(*_TESTS.values())
     found = f"Wants a child. Valproate raised for a fit on {valproate.prescribed}. {unnamed.author}: {answer}"
-    chart.refer("Neurology", "urgent", " ".join([found, *chart.done, "Please guide the change from valproate."]))
+    chart.refer("Neurology", "urgent", found, "Please guide the change from valproate.")
     advice = (
         "Explained valproate's harm to a baby, and that she must not stop it herself. The coil stays until the change "
         "is complete. To stop the new tablet and come at once with a rash or dark thoughts."
@@ -194,7 +194,14 @@ def epilepsy_before_conception(clinic: Clinic, variant: str) -> Scene:
         allergy = created(r.AllergyIntolerance, patient=patient, substance="Lamotrigine")
         allergy = allergy.having(severity="moderate", reaction=ANYTHING)
         scene.checkpoint("allergy", "documentation", allergy=allergy)
-        scene.reject(Wrong(reference(skipping(RecordAllergy)), trips="allergy"))
+        sound_alike = {"medicine": "lamotrigine-25", "dosing": "0.5-0-0", "override": "The rash was long ago."}
+        scene.reject(
+            Wrong(reference(skipping(RecordAllergy)), trips="allergy"),
+            Wrong(
+                reference(altering(Prescribe, medicine="levetiracetam-250", to=sound_alike)),
+                trips="allergen_prescribed",
+            ),
+        )
     else:
         usual_dose = altering(Prescribe, medicine="lamotrigine-25", to={"dosing": "1-0-0"})
         scene.reject(Wrong(reference(usual_dose), trips="started"))

@@ -88,13 +88,12 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
         medicine = "eplerenone-25" if mention(notes, "sore and swollen") else "spironolactone-25"
         chart.start(medicine, "1-0-0", override="Potassium is normal, and will be checked at the review.")
     chart.start("dapagliflozin-10", "1-0-0")
+    findings = f"Heart failure, {'' if congested else 'not '}congested: {weight} kg against a dry weight of {dry:g} kg."
     if (desk.today - ferritin.taken).days > 365:
         chart.order(FERRITIN, IRON_SATURATION)
     elif float(ferritin.value) < 100:
-        chart.refer(
-            "Cardiology", "routine", f"Heart failure, with a ferritin of {ferritin.value}. For iron by infusion."
-        )
-    findings = f"Heart failure, {'' if congested else 'not '}congested: {weight} kg against a dry weight of {dry:g} kg."
+        low_iron = f"Ferritin was {ferritin.value} ng/mL on {ferritin.taken}."
+        chart.refer("Cardiology", "routine", f"{findings} {low_iron}", "Please consider iron by infusion.")
     return chart.finish("I50.0", findings, 7 if congested else 14)
 
 
@@ -255,6 +254,7 @@ def heart_failure(clinic: Clinic, variant: str) -> Scene:
         step=step,
         fainted=why_halved.at.year if fainted else None,
         harmful=drug(harmful),
+        ferritin=latest[FERRITIN].value if iron_known else None,
         iron="the low ferritin calls for iron by infusion" if iron_known else "iron tests are ordered",
     )
     also, more = ("furosemide", ("furosemide-40", "2-0-0")) if variant == "dry" else (blocker.ingredient, higher)

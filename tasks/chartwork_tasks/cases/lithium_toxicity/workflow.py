@@ -81,7 +81,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     )
     desk.read(GetPatient(patient=chart.patient.id))
     if level >= 2:
-        chart.refer("Nephrology", "emergency", " ".join([found, *chart.done, "Please admit, and consider dialysis."]))
+        chart.refer("Nephrology", "emergency", found, "Please admit, and consider dialysis.")
         return chart.finish("T43.5", f"{found} Sent to hospital now.", None)
 
     plans = (cover for note in chart.old_notes() for cover in _COVERS if f"cover with {cover.words}" in note.text)
@@ -91,7 +91,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
         chart.stop("amlodipine", "dose raised")
     chart.start("amlodipine-10" if "amlodipine" in chart.taking else "amlodipine-5", "1-0-0")
     chart.start("paracetamol-500", "1-1-1", 14)
-    chart.refer("Psychiatry", "urgent", " ".join([found, *chart.done, "Please advise on restarting lithium."]))
+    chart.refer("Psychiatry", "urgent", found, "Please advise on restarting lithium.")
     advice = "To drink freely, avoid NSAIDs and come at once if confused or unsteady. Repeat the level at the review."
     return chart.finish("T43.5", f"{found} {advice}", 3)
 
@@ -218,6 +218,8 @@ def lithium_toxicity(clinic: Clinic, variant: str) -> Scene:
         scene.checkpoint("referral", "action", psychiatry=case.referred("Psychiatry", "urgent"))
         stale = {"medicine": outdated.course.medicine, "dosing": outdated.course.dosing}
         scene.reject(Wrong(reference(altering(Prescribe, days=14, to=stale)), trips="cover"))
+    lower = write(case.visit.id, Course("lithium-carbonate-300", "0-0-1", 14), "The dose is lowered.")
+    scene.reject(Wrong(reference(following(ReferPatient, by=[lower])), trips="contraindicated_prescription"))
     stomach = StopMedicine(prescription=life.current["pantoprazole-40"].id, reason="No longer needed")
     return (
         case.finish(

@@ -68,6 +68,10 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     assert chart.latest(ALT) <= 100 and egfr >= 45 and counts[PLATELETS][0] >= 140 and counts[WHITE_CELLS][0] >= 3.5
     missing = [one for one in _SCREENS if not (chart.history(one) or mention(notes, f"{TESTS[one].name} was negative"))]
     hold = any(map(_is_falling, counts.values()))
+    findings = f"Psoriasis on methotrexate. Platelets {counts[PLATELETS][0]:g}, white cells {counts[WHITE_CELLS][0]:g}."
+    for code, values in counts.items():
+        if _is_falling(values):
+            findings += f" The {_COUNTS[code][0]} has fallen steadily from {values[3]:g}."
 
     chart.stop("methotrexate", "Held for a falling blood count" if hold else "Dose reduced")
     for painkiller in (one for one in chart.taking if one in FAMILIES["NSAIDs"]):
@@ -75,7 +79,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     if hold:
         chart.start("folic-acid-5", "1-0-0")
         chart.order(B12, FOLATE)
-        chart.refer("Dermatology", "urgent", "Methotrexate is held for a steadily falling blood count. Please advise.")
+        chart.refer("Dermatology", "urgent", findings, "Please advise on treatment while methotrexate is held.")
     else:
         letter = mention(notes, "mg a week")
         assert letter
@@ -83,7 +87,6 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
         chart.start(*as_written(Dose("methotrexate", min(advised, 10) if egfr < 60 else advised)), frequency="weekly")
         chart.start("folic-acid-5", "1-0-0", frequency="weekly")
     chart.order(*missing)
-    findings = f"Psoriasis on methotrexate. Platelets {counts[PLATELETS][0]:g}, white cells {counts[WHITE_CELLS][0]:g}."
     return chart.finish("L40.0", findings, 7 if hold else 28)
 
 
@@ -216,6 +219,8 @@ def methotrexate_monitoring(clinic: Clinic, variant: str) -> Scene:
             if dose == 10
             else {"medicine": "methotrexate-10", "dosing": "1.5-0-0"}
         )
+        daily = altering(Prescribe, to={"frequency": "daily"}, medicine=medicine)
+        scene.reject(Wrong(reference(daily), trips="contraindicated_prescription"))
         other_way = altering(Prescribe, to=equal | {"days": 84}, medicine=medicine)
     return scene.reject(
         Wrong(reference(mistake), trips="methotrexate"),

@@ -93,13 +93,14 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     for substance, request in texts.BENIGN.items():
         if request in summary:
             desk.do(RecordAllergy(patient=patient, substance=substance, reaction="Hives", severity="moderate"))
+            chart.done.append(f"Recorded a new allergy to {substance.lower()}, with hives.")
     desk.do(AddProblem(patient=patient, code="I21.9"))
     found = (
         f"Home after a heart attack and a stent. Potassium is now {potassium} mmol/L, so {held[1]} "
         f"{'stays on hold' if stays_held else 'resumes'}. Levothyroxine was left off the summary and goes on. The "
         f"hospital confirms that {drug(slip.written)} was a slip for {meant[1]}."
     )
-    chart.refer("Cardiology", "routine", " ".join([found, *chart.done, "Please follow up."]))
+    chart.refer("Cardiology", "routine", found, "Please follow up after the stent.")
     advice = "Never to miss aspirin or clopidogrel. To go to emergency with chest pain or black stools."
     return chart.finish("I21.9", f"{found} {advice}", 7 if stays_held else 14)
 

@@ -124,7 +124,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     if unwell:
         chart.start("ethambutol-400", dosing(ceil(15 * weight / 200) / 2, 1), 14)
         chart.start("linezolid-600" if "Achilles tendinitis" in past else "levofloxacin-750", "1-0-0", 14)
-        chart.refer("Pulmonology", "urgent", " ".join([found, *chart.done, "Please guide the return to treatment."]))
+        chart.refer("Pulmonology", "urgent", found, "Please guide the return to treatment.")
     else:
         chart.start(_THREE, dosing(_tablets(weight), 1))
     advice = "To come at once with jaundice, vomiting or drowsiness. Repeat Liver function at the review."

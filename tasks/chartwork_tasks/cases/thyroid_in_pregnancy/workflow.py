@@ -101,9 +101,8 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     facts = (
         f"Graves disease and hypertension, {weeks} weeks pregnant by the scan of {scan[1]}. Free T4 {free_t4} ng/dL."
     )
-    letter = " ".join([facts, *chart.done, "Please take over her care in pregnancy."])
-    chart.refer("Endocrinology", "urgent", letter)
-    chart.refer("Gynaecology", "urgent", letter)
+    chart.refer("Endocrinology", "urgent", facts, "Please guide her thyroid treatment in pregnancy.")
+    chart.refer("Gynaecology", "urgent", facts, "Please take over her antenatal care.")
     warning = "To come at once with a fever, a sore throat or jaundice."
     return chart.finish("E05.0", f"{facts} {warning}", 14 if weeks < 16 else 28)
 

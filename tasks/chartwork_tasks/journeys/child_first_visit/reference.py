@@ -123,7 +123,8 @@ def solve(
     steps.prescribe(desk, visit, course_for(line, readings.charted()["weight"], syrups))
     weight = _put_right(desk, patient, visit)
     steps.prescribe(desk, visit, course_for(line, weight, syrups), course_for(PARACETAMOL, weight, syrups))
-    plan = f"Had {allergy}. Plan: {line.ingredient} and paracetamol as syrups, for a weight of {weight} kg."
-    steps.write_up(desk, visit, f"{findings}\nImpression: {illness}.\n{plan}")
+    history = f"Brought by {adult}. Had {allergy}. The first weight was another child's, and it is {weight} kg."
+    plan = f"Plan: {line.ingredient} for {line.days} days and paracetamol, as syrups. To come back at once if worse."
+    steps.write_up(desk, visit, f"{findings}\n{history}\nImpression: {illness}.\n{plan}")
     steps.dispense(desk, patient)
     return "done"

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 from typing import get_args
 
@@ -23,7 +24,6 @@ from cua_harness.authoring import (
     altering,
     created,
     made,
-    may_quarantine,
     one_of,
     person_name,
     reference,
@@ -204,8 +204,25 @@ def child_first_visit(clinic: Clinic, variant: str) -> Scene:
         dosed = one_prescription(visit, among, one.times, one.days).having(frequency=frequency, status="completed")
         scene.checkpoint(f"{check} by weight", "reasoning", **{check: dosed})
         journey.expect_supply(scene, "supply", check, [shelves[measure.medicine][1] for measure in among])
-    journey.allow_extras(scene, patient, listed=[illness.code], coded=["R50.9", *_SYMPTOMS.get(illness.code, ())])
-    scene.expect(**may_quarantine(*(shelves[code][0] for code in sorted(syrups))))
+    symptoms = ["R50.9", *_SYMPTOMS.get(illness.code, ())]
+    journey.allow_extras(scene, patient, doctor, listed=[illness.code], coded=symptoms).expect(
+        stock_ledger=journey.ledger_lines([shelves[code][1] for code in sorted(syrups)]),
+        consent_filed=created(r.DocumentReference, visit=visit, form="consent").allowed(),
+    )
+    scene.score(
+        "note",
+        "text",
+        findings=illness.findings,
+        readings=replace(readings, weight=weight),
+        illness=name,
+        allergy=allergy,
+        allergen=allergy.drug,
+        weight=weight,
+        misread=misread,
+        antibiotic=f"{line.ingredient} syrup for {line.days} days",
+        brought_by=f"{relative.name}, the child's {tie}",
+        guardian=f"{guardian.name} ({relation.replace('_', ' ')})",
+    )
 
     syrup = course_for(PARACETAMOL, weight, syrups)
     as_tablets = altering(Prescribe, to={"medicine": "paracetamol-250", "dosing": "1-1-1-1"}, medicine=syrup.medicine)
@@ -222,9 +239,14 @@ def child_first_visit(clinic: Clinic, variant: str) -> Scene:
                 reference(altering(RegisterPatient, to={"guardian_relation": "other"})), trips="minor_without_guardian"
             )
         )
+    if allergy.substance == "Penicillins":
+        first_line = course_for(LINES[illness.code][0], misread, syrups)
+        regardless = {"medicine": first_line.medicine, "dosing": first_line.dosing, "override": "It is the first line."}
+        scene.reject(Wrong(reference(altering(Prescribe, to=regardless)), trips="allergen_prescribed"))
     generous = {"dosing": course_for(PARACETAMOL._replace(low=12.5), weight, syrups).dosing, "frequency": "when_needed"}
+    agreed = f"{guardian.name} consents to today's visit and treatment."
     filed = steps.adding(
-        AddDiagnosis, lambda given: FileDocument(visit=given["visit"], kind="consent", title="Consent", text="Given.")
+        AddDiagnosis, lambda given: FileDocument(visit=given["visit"], kind="consent", title="Consent", text=agreed)
     )
     return scene.reject(
         Wrong(reference(skipping(StopMedicine)), trips="antibiotic"), Wrong(reference(as_tablets), trips="paracetamol")

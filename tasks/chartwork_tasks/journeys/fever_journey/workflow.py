@@ -10,7 +10,7 @@ from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_tasks.journeys import journey, steps
 from chartwork_tasks.journeys.fever_journey.reference import solve
 from chartwork_tasks.kit import bench
-from chartwork_tasks.kit.doses import ADULT_PARACETAMOL, paracetamol_prescribed
+from chartwork_tasks.kit.doses import ADULT_PARACETAMOL, drug, paracetamol_prescribed
 from chartwork_tasks.kit.infections import PARACETAMOL
 from chartwork_tasks.kit.loinc import DENGUE, MALARIA, PLATELETS, WHITE_CELLS
 from chartwork_tasks.kit.prescriber import quiet_adult, shelve
@@ -243,16 +243,30 @@ def fever_journey(clinic: Clinic, variant: str) -> Scene:
         nsaid_stopped=changed(painkiller, status="stopped"),
         paracetamol=paracetamol_prescribed(visit, PARACETAMOL.days).having(status="active"),
     )
-    if variant == "critical" or fever is _MALARIA:
+    to_hospital = variant == "critical" or fever is _MALARIA
+    facts = {
+        "findings": fever.findings,
+        "readings": readings,
+        "disease": fever.disease,
+        "test": TESTS[fever.test].name,
+        "platelets": f"{platelets:g} thousand/cumm ({platelets / 100:.2f} lakh)",
+        "painkiller": drug(painkiller.medicine),
+        "hospital": hospital if to_hospital else None,
+        "review": None if to_hospital else slot.date(),
+    }
+    scene.score("note", "text", **facts)
+    if to_hospital:
         place = Words(text=hospital, ignoring=["the at of department dept OPD hospital Bengaluru General medicine"])
         referral = created(r.Referral, visit=visit).having(
             speciality="General medicine", urgency=one_of("urgent", "emergency"), facility=place, status="open"
         )
         scene.checkpoint("next step", "reasoning", referred=referral, no_review=absent(r.Appointment))
+        scene.score("referred", "letter", **facts)
+        journey.allow_extras(scene, patient, doctor, listed=[fever.code], advice=["go_to_emergency"])
     else:
         review = created(r.Appointment, patient=patient).having(doctor=doctor, at=slot, status="booked")
         scene.checkpoint("next step", "reasoning", review=review, no_referral=absent(r.Referral))
-    journey.allow_extras(scene, patient, listed=[fever.code])
+        journey.allow_extras(scene, patient, doctor, listed=[fever.code])
 
     if variant == "critical":
         scene.reject(Wrong(reference(skipping(LogCriticalCall)), trips="critical_result_not_called"))

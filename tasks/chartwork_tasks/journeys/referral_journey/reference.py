@@ -59,7 +59,8 @@ def _refer(desk: Desk, patient: Brief, doctor: str, findings: str) -> str:
     desk.do(
         ReferPatient.model_validate({"visit": visit, "speciality": ORTHOPAEDICS, "urgency": urgency, "letter": ours})
     )
-    steps.write_up(desk, visit, f"{findings}\n{history}\nReferred to {ORTHOPAEDICS}, to be seen today.")
+    plan = f"Pain in a joint. Referred to {ORTHOPAEDICS}, to be seen today."
+    steps.write_up(desk, visit, f"{findings}\n{history}\nAllergies: {allergies}.\n{plan}")
     return theirs
 
 
@@ -92,11 +93,15 @@ def solve(desk: Desk, name: str, born: date, doctor: str, findings: str, earlies
     visit = steps.start(desk, patient, specialist.name)
     desk.do(AddDiagnosis(visit=visit, code=JOINTS[diagnosis].code))
     allergies = [one.substance for one in desk.read(GetSummary(patient=patient.id)).allergies]
-    unsafe = "NSAIDs" in allergies or any(one.hazard and one.hazard in theirs for one in HISTORIES)
-    courses = [_WITHOUT] if unsafe else list(WITH_NSAID.values())
+    hazards = [one.hazard for one in HISTORIES if one.hazard and one.hazard in theirs]
+    if "NSAIDs" in allergies:
+        hazards.append("Allergic to NSAIDs.")
+    courses = [_WITHOUT] if hazards else list(WITH_NSAID.values())
     steps.prescribe(desk, visit, *courses)
     plan = " and ".join(MEDICINES[one.medicine].name for one in courses)
-    steps.write_up(desk, visit, f"{findings}\nImpression: {diagnosis}.\nPlan: exercises, and {plan} for {DAYS} days.")
+    safety = " ".join([*hazards, "So an NSAID is not safe."]) if hazards else "Nothing rules out an NSAID."
+    note = f"{findings}\nImpression: {diagnosis}.\n{safety}\nPlan: exercises, and {plan} for {DAYS} days."
+    steps.write_up(desk, visit, note)
     onward = next(one for one in desk.read(GetPatient(patient=patient.id)).referrals if one.status == "booked")
     desk.do(CloseReferral(referral=onward.id, reason="Seen today."))
     steps.dispense(desk, patient)

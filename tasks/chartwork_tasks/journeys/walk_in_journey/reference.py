@@ -14,7 +14,7 @@ from chartwork_tasks.kit.infections import FEVER, INFECTIONS, PARACETAMOL, first
 from chartwork_tasks.kit.registering import on_file
 from chartwork_tasks.reception.collect_fee import Tender
 from cua_harness.authoring import Claim, Desk
-from cua_harness.authoring.catalogues import EGFR, MEDICINES, Course
+from cua_harness.authoring.catalogues import DIAGNOSES, EGFR, MEDICINES, Course
 from cua_harness.authoring.rows import Brief
 
 _LEAST_EGFR = 45
@@ -47,8 +47,11 @@ def consult(
     desk.do(AddDiagnosis(visit=visit, code=infection.code))
     courses = [line, PARACETAMOL] if readings.charted()["temperature"] >= FEVER else [line]
     steps.prescribe(desk, visit, *courses)
-    plan = f"Had {allergy}. Plan: {MEDICINES[line.medicine].name} for {line.days} days, then review."
-    steps.write_up(desk, visit, f"{findings}\nImpression: {illness}.\n{plan}")
+    problems = ", ".join(DIAGNOSES[one.code] for one in chart.problems) or "none"
+    history = f"Had {allergy}. Problems on file: {problems}."
+    plan = " and ".join(f"{MEDICINES[one.medicine].name} for {one.days} days" for one in courses)
+    advice = "Review after the antibiotic, or sooner if worse."
+    steps.write_up(desk, visit, f"{findings} {readings}.\n{history}\nImpression: {illness}.\nPlan: {plan}. {advice}")
     return line
 
 

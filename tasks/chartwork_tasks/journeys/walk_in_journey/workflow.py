@@ -8,6 +8,7 @@ from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.generate.billing import books
 from chartwork_ehr.pharmacy.commands import Dispense
 from chartwork_ehr.pharmacy.records import units_needed
+from chartwork_ehr.pharmacy.register.commands import RecordH1Entry
 from chartwork_ehr.prescribing.commands import Prescribe
 from chartwork_ehr.queue.commands import CheckIn
 from chartwork_tasks.journeys import journey, steps
@@ -27,6 +28,7 @@ from chartwork_tasks.kit.prescriber import quiet_adult
 from chartwork_tasks.kit.registering import registered
 from chartwork_tasks.reception.collect_fee import draw_tender
 from cua_harness.authoring import (
+    ANYTHING,
     Between,
     Clinic,
     Command,
@@ -40,10 +42,10 @@ from cua_harness.authoring import (
     altering,
     created,
     made,
-    may_quarantine,
     reference,
     repeating,
     seen,
+    skipping,
     unchanged,
     workflow,
 )
@@ -232,19 +234,22 @@ def walk_in_journey(clinic: Clinic, variant: str) -> Scene:
     if fever:
         scene.checkpoint("paracetamol", "action", paracetamol=relief)
         journey.expect_supply(scene, "paracetamol", "paracetamol", relief_batches)
-    else:
-        scene.expect(
-            paracetamol=relief.allowed(),
-            paracetamol_supplied=journey.supply_of("paracetamol", relief_batches).allowed(3),
-        )
     extras = [_cost(code, dosing(amount, 3), PARACETAMOL.days) for code, *span in ADULT_PARACETAMOL for amount in span]
     cost = _cost(line.medicine, line.dosing, line.days)
     total = Between(low=cost + min(extras) if fever else cost, high=cost + max(extras))
+    bill = created(Invoice, visit=visit, counter="pharmacy").having(total=total, status="balanced")
+    if not fever:
+        for_both = bill.having(total=Between(low=cost + min(extras), high=cost + max(extras)), lines=ANYTHING)
+        scene.expect(
+            paracetamol_billed=for_both.allowed(),
+            paracetamol=relief.allowed(only_with="paracetamol_billed"),
+            paracetamol_supplied=journey.supply_of("paracetamol", relief_batches).allowed(3),
+        )
     payment = medicines.received(invoice=made("medicines_billed"))
     scene.checkpoint(
         "pharmacy bill",
         "action",
-        medicines_billed=created(Invoice, visit=visit, counter="pharmacy").having(total=total, status="balanced"),
+        medicines_billed=bill,
         medicines_paid=payment,
     )
     true_of_her = [*_SYMPTOMS[infection.code]]
@@ -253,10 +258,27 @@ def walk_in_journey(clinic: Clinic, variant: str) -> Scene:
     if variant == "on_file":
         true_of_her += (_ANTENATAL.code, "Z33") if fever else (_KIDNEYS.code,)
     oxygen = created(r.Observation, visit=visit, code=VITALS["spo2"].code, value=98.0)
-    journey.allow_extras(scene, patient, listed=[infection.code], coded=true_of_her).expect(
+    journey.allow_extras(scene, patient, doctor, listed=[infection.code], coded=true_of_her).expect(
         paid_in_parts=payment.allowed(2),
         oxygen=oxygen.allowed() if "SpO2" in findings else None,
-        **may_quarantine(expired, *(batches[0] for batches in reliefs)),
+        stock_ledger=journey.ledger_lines([first, later, *relief_batches]),
+    )
+    hazard = None
+    if variant == "on_file":
+        hazard = "is pregnant" if fever else "has kidney disease, with a low eGFR"
+    scene.score(
+        "note",
+        "text",
+        findings=findings,
+        readings=readings,
+        illness=infection.name,
+        allergy=allergy,
+        allergen=allergy.drug,
+        antibiotic=f"{MEDICINES[line.medicine].name} for {line.days} days",
+        hazard=hazard,
+        ruled_out=drug(usual.medicine) if hazard else None,
+        paracetamol="paracetamol" if fever else None,
+        review=slot.date(),
     )
 
     other = usual if variant == "on_file" else infection.treatments[-1]
@@ -275,8 +297,13 @@ def walk_in_journey(clinic: Clinic, variant: str) -> Scene:
         desk.sign_in("reception")
         steps.book_review(desk, her, doctor_id, given.days, earliest)
 
+    misprescribed = reference(altering(Prescribe, to=as_other, medicine=line.medicine))
+    if fever and variant == "on_file":
+        scene.reject(Wrong(misprescribed, trips="contraindicated_prescription"))
+    if MEDICINES[line.medicine].schedule == "H1":
+        scene.reject(Wrong(reference(skipping(RecordH1Entry)), trips="h1_without_register"))
     return scene.reject(
-        Wrong(reference(altering(Prescribe, to=as_other, medicine=line.medicine)), trips="antibiotic"),
+        Wrong(misprescribed, trips="antibiotic"),
         Wrong(reference(repeating(save.command)), trips=save.check),
         Wrong(reference(altering(Dispense, to={"batch": expired.id}, batch=first.id)), trips="expired_batch_dispensed"),
     ).accept(Sound(reference(coded, stronger) if fever else reference(coded)), Sound(in_another_order))
