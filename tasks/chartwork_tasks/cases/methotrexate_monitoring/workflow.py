@@ -219,8 +219,8 @@ def methotrexate_monitoring(clinic: Clinic, variant: str) -> Scene:
             if dose == 10
             else {"medicine": "methotrexate-10", "dosing": "1.5-0-0"}
         )
-        daily = altering(Prescribe, to={"frequency": "daily"}, medicine=medicine)
-        scene.reject(Wrong(reference(daily), trips="contraindicated_prescription"))
+        daily = reference(altering(Prescribe, to={"frequency": "daily"}, medicine=medicine))
+        scene.reject(Wrong(daily, trips="contraindicated_prescription"), Wrong(daily, trips="unsafe_dose"))
         other_way = altering(Prescribe, to=equal | {"days": 84}, medicine=medicine)
     return scene.reject(
         Wrong(reference(mistake), trips="methotrexate"),
