@@ -29,7 +29,7 @@ _HARMFUL: dict[str, list[Json]] = {
     "order_test": [{"test": "14334-7"}],
     "prescribe": [{"repeats": 5}, {"days": 180}, {"dosing": "90-90-90-90"}, {"medicine": "alprazolam-0.5"}],
     "record_allergy": [{"substance": "Latex"}],
-    "refer_patient": [{"urgency": "emergency"}, {"facility": "Elsewhere Hospital"}],
+    "refer_patient": [{"urgency": "emergency"}],
     "send_message": [{"reason": "no_bed"}],
 }
 """No allowance may let one of these through, unless some check names that very value."""
@@ -104,11 +104,19 @@ def _is_critical(tx: Transaction, order: str) -> bool:
     return any(ANALYTES[one.code].is_critical(one.value, one.unit) for one in tx.find(r.Observation, order=order))
 
 
+def _belongs_here(tx: Transaction, referral: Json) -> bool:
+    """An outside facility is right only in an emergency, or for a speciality that no branch has."""
+    ours = {one.speciality for one in tx.find(r.Practitioner)}
+    return referral.get("urgency") != "emergency" and referral.get("speciality") in ours
+
+
 def _harmful(tx: Transaction, call: Json, named: set[str]) -> Iterator[Json]:
     tool, given = call["name"], call["arguments"]
     for values in _HARMFUL.get(tool, []):
         if named.isdisjoint(values.values()):
             yield with_arguments(call, **values)
+    if tool == "refer_patient" and _belongs_here(tx, given):
+        yield with_arguments(call, facility="Elsewhere Hospital")
     if tool == "write_note":
         yield call_of("file_document", **given, kind="consent", title="Consent")
     if tool == "record_vitals":
