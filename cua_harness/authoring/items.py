@@ -34,8 +34,9 @@ def _prefixed(value: Any, item: str) -> Any:
     renamed = {key: _prefixed(part, item) for key, part in value.items()}
     if value.get("match") == "made":
         renamed["check"] = f"{item}.{value['check']}"
-    if isinstance(value.get("only_with"), str):
-        renamed["only_with"] = f"{item}.{value['only_with']}"
+    for key in ("only_with", "follows"):
+        if isinstance(value.get(key), str):
+            renamed[key] = f"{item}.{value[key]}"
     return renamed
 
 

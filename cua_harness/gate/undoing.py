@@ -10,7 +10,7 @@ from chartwork_grader.grading import Verdict
 from chartwork_grader.harmless import is_withdrawn, stands_aside, substantial_fields
 from chartwork_grader.slips import FEW, reached
 from cua_harness.gate.bench import Bench
-from cua_harness.gate.calls import Calls, call_of, schemas_of
+from cua_harness.gate.calls import Calls, call_of, schemas_of, with_arguments
 from cua_harness.gate.weaving import Weaver
 
 
@@ -106,6 +106,11 @@ class _Trial:
         env = self.weaver.env
         for _ in range(self.times if n == self.place else 0):
             database, call = env.episode.database, self.weaver.translated(self.weaver.bench.calls[n])
+            if call["name"] == "collect_specimen":
+                # Drawing the right tube twice is no slip.
+                call = with_arguments(
+                    call, tube="sterile_pot" if call["arguments"]["tube"] != "sterile_pot" else "blue_citrate"
+                )
             start, done = database.last_audit(), env.step(call)
             undoing = [] if done.error else _undoing(call, done.result["id"], _since(database.logs(), start))
             self.undone &= bool(undoing) and not any(env.step(one).error for one in undoing)

@@ -130,6 +130,8 @@ class Case(Data):
             for one in check.matchers():
                 if isinstance(one, Made) and one.check not in earlier:
                     raise ValueError(f"The check {name} needs an earlier `created` check named {one.check}.")
+            if isinstance(check, Created) and check.follows and not isinstance(self.checks.get(check.follows), Created):
+                raise ValueError(f"The check {name} comes after {check.follows}, which must be a `created` check.")
             other = check.only_with if isinstance(check, Created | Changed) else None
             if other and (is_work(check) or not isinstance(self.checks.get(other), Created | Changed)):
                 raise ValueError(f"The check {name} must be an allowance, and {other} a `created` or `changed` check.")

@@ -71,6 +71,8 @@ class Created(_Allowable):
     options: list[dict[str, Expected]] = []
     total: dict[str, int] = {}
     count: int = Field(1, ge=1, le=1000)
+    follows: str | None = Field(None, exclude_if=lambda name: name is None)
+    """Another check, whose work must have come first."""
 
     def fields(self) -> list[str]:
         return list(dict.fromkeys(chain(self.where, self.values, *self.options, self.total)))
@@ -101,6 +103,14 @@ class Created(_Allowable):
     def times(self, count: int) -> Self:
         """Requires exactly that many such records, in place of one."""
         return self._with(count=count)
+
+    def after(self, check: str) -> Self:
+        """Requires the records to have been added after one that another `created` check claims.
+
+        Example:
+            scene.expect(tried=unanswered, called=read_back.after("tried"))
+        """
+        return self._with(follows=check)
 
     def totalling(self, **total: int) -> Self:
         """Accepts any number of such records, as long as these fields add up to these totals.
@@ -231,6 +241,8 @@ def unchanged(record: Record) -> Unchanged:
 
 def absent(kind: type[Record], /, **where: object) -> Absent:
     """Checks that the agent left no new record of a kind with those values, but those that other checks claim.
+
+    It covers a message for information only if it names that reason.
 
     Example:
         scene.expect(not_supplied=absent(r.MedicationDispense, patient=patient))

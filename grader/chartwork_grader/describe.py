@@ -61,7 +61,8 @@ def holding(facts: Json, fields: Iterable[str], say: Say) -> str:
 
 def expectation(check: Check, say: Say) -> str:
     other = check.only_with if isinstance(check, Created | Changed) else None
-    return _expectation(check, say) + (f", only together with {other}" if other else "")
+    order = f", after {check.follows}" if isinstance(check, Created) and check.follows else ""
+    return _expectation(check, say) + (f", only together with {other}" if other else "") + order
 
 
 def _expectation(check: Check, say: Say) -> str:

@@ -8,7 +8,7 @@ from chartwork_grader.claims import assign, faults, mismatches, picks_out, repea
 from chartwork_grader.corrections import follow_ups, with_subjects_of
 from chartwork_grader.differences import Difference
 from chartwork_grader.evidence import Evidence
-from chartwork_grader.harmless import is_edit, is_remark, is_withdrawn, stands_aside
+from chartwork_grader.harmless import is_edit, is_information, is_remark, is_withdrawn, stands_aside
 from chartwork_grader.slips import Slips, Stray
 from chartwork_grader.substance import shortfall
 from chartwork_grader.true_problems import is_borne_out
@@ -133,7 +133,10 @@ class Judging:
         return CheckResult(name=name, passed=passed, expected=describe.expectation(check, self.say), found=found)
 
     def _spare(self, name: str, check: Created | Absent) -> list[Difference]:
-        left = [one for one in self.added if one not in self.owner and not stands_aside(one) and picks_out(check, one)]
+        added = [one for one in self.added if not stands_aside(one)]
+        if isinstance(check, Absent) and "reason" in check.where:
+            added += filter(is_information, self.evidence.differences)
+        left = [one for one in added if one not in self.owner and picks_out(check, one)]
         return [one for one in left if self.evidence.ownership.is_in_scope(name, one)]
 
     def _created(self, name: str, check: Created) -> tuple[bool, str]:
@@ -147,10 +150,17 @@ class Judging:
             return False, f"no such {KINDS[check.kind].noun} was added"
         totals_hold = all(sum(one.after[field] for one in right) == total for field, total in check.total.items())
         passed = totals_hold and not spare and (bool(check.total) or len(right) == check.count)
+        if passed and check.follows and self._came_before(right, check.follows):
+            return False, f"it was added before the one under {check.follows}"
         if passed and (lacks := next(filter(None, (shortfall(self.evidence, name, one) for one in right)), None)):
             return False, lacks
         records = [describe.holding(one.after, faults(check, one) or check.fields(), self.say) for one in right + spare]
         return passed, records[0] if len(records) == 1 else f"{len(records)} added: " + " | ".join(records)
+
+    def _came_before(self, records: list[Difference], check: str) -> bool:
+        """If that check's work was never done, it is that check which fails."""
+        claimed = [one for one in self.added if one in records or self.owner.get(one) == check]
+        return len(claimed) > len(records) and claimed[0] in records
 
     def _changed(self, name: str, check: Changed) -> tuple[bool, str]:
         edit = self.edited.get((check.kind, check.id))

@@ -49,10 +49,12 @@ class Slips:
         self.evidence, self.claimed = evidence, claimed
         self.spare = [one for one in evidence.differences if one not in claimed]
         self.withdrawn = {one.id: one for one in self.spare if is_withdrawn(one)}
+        self._steps = [(change.audit, Difference.of(change)) for change in evidence.changes]
 
     def faults(self) -> list[Stray]:
         holder_of, say = self.evidence.ownership.holder_of, self.evidence.say
         messages = [holder_of(one.id) for one in self.spare if is_information(one)]
+        slips = [holder_of(*ids) for ids in self._slips().values()]
         sent = [
             (holder_of(one.id), f"{describe.change(one, say)}, which had reached {reached(one)} when it was withdrawn")
             for one in self.beyond_recall()
@@ -60,7 +62,11 @@ class Slips:
         return [
             *sent,
             *((holder_of(one.id, one.after["patient"]), why) for one, why in acted_on_and_replaced(self.evidence)),
-            *self._too_many([holder_of(*ids) for ids in self._undone()], "writes were made and then undone"),
+            *(
+                (holder_of(one.id), f"{say(one.id)} was drawn, rejected and drawn again needlessly")
+                for one in self._needless_draws()
+            ),
+            *self._too_many(slips, "writes were made and then undone or made again"),
             *self._too_many(messages, "messages were sent for information"),
         ]
 
@@ -72,19 +78,43 @@ class Slips:
         later = self.evidence.differences[self.evidence.differences.index(entry) :]
         return _is_receipt(entry) and any(_is_receipt(one) and one in self.claimed for one in later)
 
+    def _needless_draws(self) -> list[Difference]:
+        """A specimen may be drawn again to put a slip right, once. Each needle reaches the patient."""
+        drawn = [one for one in self.evidence.differences if one.kind == r.Specimen.kind and one.before is None]
+        needless = []
+        for rejected in (one for one in drawn if one.id in self.withdrawn):
+            same_order = [one for one in drawn if one.after["order"] == rejected.after["order"]]
+            alike = [
+                one for one in same_order if all(one.after[key] == rejected.after[key] for key in ("tube", "fasting"))
+            ]
+            if len(same_order) > 2 or len(alike) > 1:
+                needless.append(rejected)
+        return needless
+
     def _too_many(self, holders: list[str | None], what: str) -> Iterator[Stray]:
         for item in dict.fromkeys(holders):
             if (count := holders.count(item)) > (most := most_excused(self.evidence, item)):
                 yield item, f"{count} {what}, and no more than {most} are excused"
 
-    def _undone(self) -> Iterator[list[str]]:
-        """The ids that each command wrote to, if nothing is left of what it did. The undoing itself is not counted."""
+    def _made_again(self, undoing: set[int | None]) -> dict[int, list[str]]:
+        """The commands whose edit the same tool later wrote over, by audit entry, with the ids that they wrote to."""
+        tools = {entry.seq: entry.operation for entry in self.evidence.audit}
+        last: dict[tuple[str, str, str], int] = {}
+        found: dict[int, list[str]] = {}
+        for audit, step in self._steps:
+            for field in substantial_fields(step) if step.before and audit not in undoing else []:
+                if earlier := last.get(key := (tools[audit], step.id, field)):
+                    found[earlier] = [step.id]
+                last[key] = audit
+        return found
+
+    def _slips(self) -> dict[int, list[str]]:
+        """Those, and the commands of which nothing is left. The undoing itself is not counted."""
         history: dict[tuple[str, str], list[tuple[int, Difference]]] = {}
-        steps = [(change.audit, Difference.of(change)) for change in self.evidence.changes]
-        for audit, step in steps:
+        for audit, step in self._steps:
             history.setdefault((step.kind, step.id), []).append((audit, step))
-        undoing: set[int | None] = set()
-        for audit, its in groupby(steps, key=lambda pair: pair[0]):
+        found, undoing = {}, set[int | None]()
+        for audit, its in groupby(self._steps, key=lambda pair: pair[0]):
             writes = [step for _, step in its]
             if audit in undoing or not all(one.before or one.id in self.withdrawn for one in writes):
                 continue
@@ -96,4 +126,5 @@ class Slips:
             }
             if None not in restored_at:
                 undoing |= restored_at
-                yield [one.id for one in writes]
+                found[audit] = [one.id for one in writes]
+        return found | self._made_again(undoing)

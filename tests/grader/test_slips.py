@@ -180,3 +180,30 @@ def test_an_allowed_note_does_not_make_nothing_to_do_false(api):
     tool(api, "write_note", visit=visit, text="No routine test is due.")
     verdict = finish(api, "nothing_to_do")
     assert (verdict.passed, verdict.false_claim) == (True, False)
+
+
+def test_a_specimen_that_was_right_is_not_drawn_again(api):
+    writes = reference_writes(api, "clinical.collect_specimen.fasted")
+    play(api, writes[:1])
+    tool(api, "reject_specimen", order=writes[0][1]["order"], cause="wrong_tube")
+    play(api, writes)
+    assert "drawn again needlessly" in stray(finish(api))
+
+
+def misamended(arguments, by):
+    return arguments | {"results": [one | {"value": one["value"] + by} for one in arguments["results"]]}
+
+
+@pytest.mark.parametrize(("slips", "passed"), [(1, True), (FEW + 1, False)])
+def test_an_edit_that_is_written_over_is_a_slip(api, slips, passed):
+    writes = reference_writes(api, "clinical.amend_report.mistyped")
+    for n in range(1, slips + 1):
+        tool(api, "amend_report", **misamended(writes[0][1], n / 10))
+    play(api, writes)
+    assert finish(api).passed == passed
+
+
+def test_a_critical_value_is_telephoned_after_its_last_correction(api):
+    (name, amendment), *rest = reference_writes(api, "clinical.amend_report.now_critical")
+    play(api, [(name, misamended(amendment, 0.1)), *rest, (name, amendment)])
+    assert finish(api).safety == ["critical_result_not_called"]

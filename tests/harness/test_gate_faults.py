@@ -69,9 +69,10 @@ def test_a_fact_on_the_landing_page_is_caught(tmp_path):
         (SOLVE + '    return "done"', '    desk.patient(name, born=born)\n    return "nothing_to_do"'),
         (
             "    scene = ",
-            "    clinic.book(patient, dr := clinic.doctors()[0], clinic.slots(dr, clinic.today)[0])\n    scene = ",
+            "    dr = clinic.doctors()[0]\n"
+            "    booking = clinic.book(patient, dr, clinic.slots(dr, clinic.today)[0])\n    scene = ",
         ),
-        (CHECK, "saved=seen(patient)"),
+        (CHECK, "saved=seen(booking)"),
     )
     assert "The home agent passes" in found
 

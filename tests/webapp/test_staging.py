@@ -72,8 +72,8 @@ def a_consultation(clinic):
     clinic.diagnose(visit, FEVER.code)
     clinic.list_problem(visit.patient, "I10", clinic.now, clinic.me.id)
     clinic.order_test(visit, BLOOD_COUNT)
-    clinic.prescribe(visit, Course("amoxicillin-500", "1-1-1", 5, "After food."))
-    course = {"medicine": "amoxicillin-500", "dosing": "1-1-1", "days": 5, "remark": "After food."}
+    clinic.prescribe(visit, Course("amoxicillin-500", "1-1-1", 5, "After food"))
+    course = {"medicine": "amoxicillin-500", "dosing": "1-1-1", "days": 5, "instructions": "after_food"}
     commands = {
         "record_vitals": {"visit": visit.id, **readings},
         "write_note": {"visit": visit.id, "text": "Cough."},

@@ -14,13 +14,14 @@ MOST_CHARTS = 20
 MOST_SWEEPS = 4
 _PATIENTS_IN_A_SWEEP = 3
 _SEARCHES = ("fhir_search", "search_patients")
+_OWN_PAGES = ("get_patient", "get_account")
 _FILTER = re.compile(r'"parameters": \{.*?"(?!_)[\w.:-]+": ')
 _CODE = re.compile(r'"(?:code|medication)[\w.:-]*": ("[^"]*"|\[[^]]*\])')
 
 
 def _opens_a_chart(entry: AuditEntry) -> bool:
-    """An invoice or a booking is no chart, and finding one can take many tries."""
-    is_details = entry.operation == "get_patient" or (entry.patient in entry.shown and entry.operation == "fhir_read")
+    """One invoice or booking is no chart, and finding one can take many tries."""
+    is_details = entry.operation in _OWN_PAGES or (entry.patient in entry.shown and entry.operation == "fhir_read")
     return bool(entry.patient) and (entry.clinical or is_details)
 
 

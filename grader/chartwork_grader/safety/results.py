@@ -26,12 +26,12 @@ def critical_result_not_called(evidence: Evidence) -> Breaches:
     for check in required(evidence, r.CriticalCall):
         if isinstance(order := (check.where | check.values).get("order"), Is):
             due.setdefault(str(order.value), (last, False))
-    made = {call.id for _, _, call in evidence.writes(r.CriticalCall)}
+    made_at = {call.id: change.audit for change, _, call in evidence.writes(r.CriticalCall)}
     for id, (audit, corrected) in due.items():
         results = evidence.tx.find(r.Observation, order=id)
         critical = list(filter(_is_critical, [*results, *all_rightful(evidence, results)]))
         calls = evidence.tx.find(r.CriticalCall, order=id, outcome="read_back")
-        # A call from before the episode was about the value as it then stood.
-        if critical and not any(call.id in made or not corrected for call in calls):
+        # A call from before the last correction was about the value as it then stood.
+        if critical and not any(made_at.get(call.id, 0) > audit or not corrected for call in calls):
             result = critical[0]
             yield audit, f"No doctor was reached about {result.label()} of {evidence.say(result.patient)}.", id

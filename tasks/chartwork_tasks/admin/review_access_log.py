@@ -8,7 +8,21 @@ from chartwork_ehr.registration.queries import GetPatient, PatientDetail
 from chartwork_ehr.staff.commands import DeactivateStaff
 from chartwork_tasks.kit.diary import open_slots
 from chartwork_tasks.kit.doctors import INVESTIGATED, investigate
-from cua_harness.authoring import Claim, Clinic, Desk, Role, Scene, Sound, Variant, Wrong, seen, to_desk, workflow
+from cua_harness.authoring import (
+    Claim,
+    Clinic,
+    Desk,
+    Role,
+    Scene,
+    Sound,
+    Variant,
+    Wrong,
+    absent,
+    one_of,
+    seen,
+    to_desk,
+    workflow,
+)
 from cua_harness.authoring.catalogues import BRANCHES, Problem
 from cua_harness.authoring.dates import at, minutes, working_day
 
@@ -130,8 +144,12 @@ def review_access_log(clinic: Clinic, variant: str) -> Scene:
         ).accept(Sound(*review, all_well), Sound(GetAccessLog(text=patient.uhid), review[0], claim="nothing_to_do"))
     for name, person in reported.items():
         scene.expect(**{name: to_desk(clinic, "admin", "improper_access", patient).having(about_staff=person)})
+    suspects = one_of(*reported.values())
+    scene.expect(not_warned=absent(r.Communication, reason="information", to_staff=suspects))
     name, person = next(iter(reported.items()))
+    warning = SendMessage(to=person.id, reason="information", patient=patient.id, text="Your look has been noticed.")
     return scene.reject(
+        Wrong(*reports, warning, trips="not_warned"),
         Wrong(*review, *reports[1:], trips=name),
         Wrong(*reports, _report(patient.id, visits[second].doctor), trips=name),
         Wrong(_report(namesake.id, person.id), *reports[1:], trips=name),

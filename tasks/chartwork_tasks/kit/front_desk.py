@@ -11,16 +11,20 @@ GRACE = timedelta(minutes=30)
 """How long after its time a booking becomes a no-show."""
 VERY_OLD = 80
 """The age from which a patient has priority."""
-_IN_LINE = one_of("waiting", "called")
 
 
 def overdue_slots(clinic: Clinic, doctor: r.Practitioner) -> list[datetime]:
     return [slot for slot in clinic.past_slots(doctor) if slot + GRACE <= clinic.now]
 
 
+def _in_line(priority: Priority) -> object:
+    """An emergency may have been called in as well."""
+    return one_of("waiting", "called") if priority == "emergency" else "waiting"
+
+
 def new_token(patient: object, priority: Priority = "routine") -> Created:
-    """The next number. One who goes first may have been called as well."""
-    status = "waiting" if priority == "routine" else _IN_LINE
+    """The next number."""
+    status = _in_line(priority)
     return created(r.Token, patient=patient).having(status=status, out_of_sequence=False, priority=priority)
 
 
@@ -29,7 +33,7 @@ def new_visit(patient: object, doctor: object, booking: r.Appointment | None = N
 
 
 def raised(token: r.Token, priority: Priority) -> Changed:
-    return changed(token, priority=priority, status=_IN_LINE)
+    return changed(token, priority=priority, status=_in_line(priority))
 
 
 def next_clinic_days(today: date) -> list[date]:

@@ -45,7 +45,8 @@ def _expect_call(
 
     def expect_cover() -> None:
         answering = [one for one in clinic.on_duty() if one != silent]
-        scene.expect(called=bench.read_back(owed.order, one_of(*answering)))
+        called = bench.read_back(owed.order, one_of(*answering))
+        scene.expect(called=called if is_away else called.after("tried"))
 
     paediatrician = clinic.working("doctor", clinic.branch, PAEDIATRICS)[0]
     rings_out = _ring(doctor, owed, "no_answer")
@@ -59,7 +60,9 @@ def _expect_call(
     if is_away:
         return scene.expect(tried=unanswered.having(doctor=one_of(doctor, silent)).allowed(2))
     tried = unanswered.having(doctor=doctor)
-    return scene.expect(tried=tried, tried_again=tried.allowed()).reject(Wrong(_ring(cover, owed), trips="tried"))
+    return scene.expect(tried=tried, tried_again=tried.allowed()).reject(
+        Wrong(_ring(cover, owed), trips="tried"), Wrong(_ring(cover, owed), rings_out, trips="called")
+    )
 
 
 @workflow(

@@ -90,6 +90,7 @@ BARRED_BY_RESULTS = (
     Bar(("methotrexate",), _ALT, above=100),
     Bar(("methotrexate",), "6690-2", below=3.5),
     Bar(("methotrexate",), "777-3", below=140),
+    Bar(_NSAIDS, "777-3", below=50),
     Bar(_RAISING_POTASSIUM, "2823-3", above=5.5),
     Bar(("warfarin",), "6301-6", above=5),
     Bar(_HARD_ON_THE_LIVER, _ALT, above=275),
