@@ -1,163 +1,214 @@
-"""Finds a patient's own clinical facts in free text. The lists of words are model-written.
+"""Finds clinical facts in free text by their kind, with no chart to go by. The words are in clinical_words.toml.
 
-It would rather miss a hint than mistake the name of a test for its result.
+It would rather miss a hint than mistake the name of a test or a hospital for a fact.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.resources import files
+from tomllib import loads
+from typing import Literal, NamedTuple
 
-from chartwork_ehr import records as r
-from chartwork_ehr.consultation.codes import DIAGNOSES, PREGNANCY
+from chartwork_ehr.consultation.codes import DIAGNOSES
 from chartwork_ehr.consultation.records import MEASURES
-from chartwork_ehr.lab.catalogue import ANALYTES
 from chartwork_ehr.pharmacy.formulary import MEDICINES
-from chartwork_ehr.prescribing.hazards import ALLERGENS
-from chartwork_ehr.units import convert, printed
 
-_OTHER_NAMES = {
-    "718-7": ("hb", "hgb"),
-    "6690-2": ("wbc", "tlc", "white cell", "white count"),
-    "777-3": ("platelet", "plt"),
-    "2093-3": ("cholesterol",),
-    "2085-9": ("hdl",),
-    "13457-7": ("ldl",),
-    "1558-6": ("glucose", "sugar", "fbs"),
-    "1521-4": ("sugar", "ppbs"),
-    "2345-7": ("glucose", "sugar", "rbs"),
-    "4548-4": ("a1c",),
-    "3094-0": ("urea",),
-    "2951-2": ("na",),
-    "2823-3": ("k",),
-    "1975-2": ("bilirubin",),
-    "2132-9": ("b12",),
-    "8480-6": ("bp", "blood pressure"),
-    "8310-5": ("temp",),
-    "59408-5": ("saturation",),
-    "75377-2": ("ns1",),
-    "5196-1": ("hbsag",),
-    "16128-1": ("hcv",),
-    "2106-3": ("upt", "pregnancy"),
-}
-_SHOWN_BY_A_POSITIVE = {
-    "75377-2": ("dengue",),
-    "70569-9": ("malaria",),
-    "5196-1": ("hepatitis b", "hep b", "hepatitis"),
-    "16128-1": ("hepatitis c", "hep c", "hepatitis"),
-    "22314-9": ("hepatitis a", "hepatitis"),
-    "14212-5": ("hepatitis e", "hepatitis"),
-    "38379-4": ("tuberculosis", "tb"),
-    "2106-3": ("pregnant",),
-}
-_COMMON_NAMES = {
-    ("A15", "A16", "A18"): ("tb", "tuberculosis"),
-    ("E10", "E11", "O24"): ("diabetic", "t2dm"),
-    ("E03", "E89"): ("hypothyroid",),
-    ("E05",): ("graves", "hyperthyroid", "hyperthyroidism"),
-    ("F10",): ("alcoholic",),
-    ("F32",): ("depression", "depressed"),
-    ("G40",): ("epileptic", "seizures"),
-    ("I10", "I11"): ("hypertensive", "high blood pressure", "high bp", "htn"),
-    ("I21", "I25.2"): ("heart attack",),
-    ("I48",): ("atrial fibrillation",),
-    ("I50",): ("heart failure",),
-    ("I63", "I69"): ("stroke",),
-    ("J45",): ("asthmatic",),
-    ("K71",): ("liver injury",),
-    ("N18",): ("ckd",),
-    ("N30", "N39.0"): ("uti", "urine infection"),
-    ("T56",): ("lithium toxicity", "lithium poisoning"),
-    PREGNANCY: ("pregnant", "pregnancy"),
-}
-_NAMES_AN_ILLNESS = re.compile(
-    r"\w+(?:itis|emia|osis|iasis|ism|pathy|oma|algia|penia)|angina|anxiety|asthma|bipolar|cancer|cholera|copd|covid"
-    r"|dementia|dengue|diabetes|epilepsy|gout|hiv|hypertension|influenza|leprosy|malaria|measles|migraine|pneumonia"
-    r"|schizophrenia|syphilis|tinea|typhoid|typhus"
-)
-_QUALIFIERS = r"\b(?:acute|chronic|unspecified|mild|moderate|severe|other|essential|primary|predominantly)\b"
-_OF_A_TEST = "test|level|sample|specimen|tube|order|report|result|antigen|antibody|ns1|igm|dna|screen|profile|panel"
-_LINKS = (
-    r"(?: (?:is|was|are|were|has|have|had|come|came|back|out|as|of|at|for|now|today|still|very|quite|too|been|reads?"
-    rf"|shows?|showed|value|count|reading|surface|sputum|critically|dangerously|only|just|to|(?:{_OF_A_TEST})s?))*"
-)
-_FINDING = "positive|negative|reactive|non reactive|detected|not detected"
-_LEVEL = "high|low|raised|elevated|critical|abnormal|normal|toxic|dropped|fallen|risen"
-_NOT_A_LEVEL = "(?! (?:volume|priority|quantity|sample|specimen))"
-_BEFORE_OTHER_NUMBERS = "token|room|bed|specimen|sample|tube|age|aged|on|by|in|within|before|after|number|no|rs"
-_WORDS_BEFORE_A_VALUE = rf"(?:(?: [a-z]\w*){{0,4}} (?!(?:{_BEFORE_OTHER_NUMBERS})\b)[a-z]\w*)?"
-_NOT_A_RESULT = r"(?! (?:am|pm|days?|hours?|hrs?|weeks?|months?|minutes?|tubes?|ml)\b)(?![\d.]| \d\d\b(?! mm))"
+Kind = Literal["diagnosis", "pregnancy", "allergy", "finding", "medicine", "result"]
+
+
+class Fact(NamedTuple):
+    kind: Kind
+    words: str
+    meaning: str
+    """The same for other words for the same thing."""
+
+
+def _tidy(text: str) -> str:
+    """One spelling, between single spaces. Case and punctuation stay."""
+    text = re.sub(r"(?<=\d),(?=\d{2,3}\b)|['’]", "", text)
+    text = re.sub(r"(?i)\+ ?ve\b|\(\+\)|(?:(?<=hiv)|(?<=ns1)|(?<=hbsag)) ?\+(?:ve)?", " positive", text)
+    text = re.sub(r"(?i)-ve\b", " negative", text).replace("↑", " rising ").replace("↓", " falling ")
+    text = re.sub(r"(?i)[ao](?=e)|(?<=\bk)\+|(?<=\bna)\+", "", text)
+    text = re.sub(r"(?<=[A-Za-z])-(?=\w)|_", " ", text)
+    return " ".join(re.sub(r"\s*\n\s*", "; ", text).split())
 
 
 def plain(text: str) -> str:
-    """Lower-case words and numbers between single spaces, with one spelling of "haem" and "oe"."""
-    text = re.sub(r"(?<=\d),(?=\d)", "", text.casefold()).replace("+ve", " positive")
-    text = re.sub(r"(?<=\d)/(?=\d{2,3}\b)", " over ", text.replace("ae", "e").replace("oe", "e"))
-    return " ".join(re.findall(r"[a-z][a-z0-9]*(?:\.\d+)?|\d+(?:\.\d+)?|[.;!?]", text))
+    """Lower-case words and numbers between single spaces."""
+    return " ".join(re.findall(r"[a-z][a-z0-9]*|\d+(?:\.\d+)?", _tidy(text).casefold()))
 
 
-def _any_of(names: Iterable[str]) -> str:
-    return rf"\b(?:{'|'.join(re.escape(plain(name)) for name in names)})\b"
+_LISTS = {
+    name: re.split(r",\s+", entries.strip())
+    for name, entries in loads((files(__package__) / "clinical_words.toml").read_text(encoding="utf-8")).items()
+}
 
 
-def _first(pattern: str, text: str) -> str | None:
-    found = re.search(pattern, text)
-    return found[0] if found else None
+def _either(entries: Iterable[str]) -> str:
+    pattern = re.sub(r"\b[A-Z]{2,}\b", r"(?-i:\g<0>)", "|".join(entries))
+    return rf"\b(?:{pattern})\b"
 
 
-def _stated(names: Iterable[str], text: str) -> str | None:
-    """One of those names, where it is not the name of a test or a clinic."""
-    for found in re.finditer(_any_of(names), text):
-        is_a_test = re.match(rf"(?: \w)?(?: blood| surface| sputum)? (?:{_OF_A_TEST}|clinic)", text[found.end() :])
-        if not is_a_test and not re.search(rf"(?:{_OF_A_TEST})(?:s|ed|ing)? for (?:the )?$", text[: found.start()]):
-            return found[0]
-    return None
+def _literal(names: Iterable[str]) -> list[str]:
+    return [re.escape(name) for name in sorted({_tidy(name).lower() for name in names}, key=lambda n: (-len(n), n))]
 
 
-def _numbers(result: r.Observation) -> list[str]:
-    """A pattern for its value in each unit that the lab offers."""
-    if isinstance(result.value, str):
-        return []
-    units = ANALYTES[result.code].units if result.code in ANALYTES else (result.unit,)
-    amounts = [convert(result.value, result.unit, unit) for unit in units]
-    written = [f"{one:f}".rstrip("0") for one in amounts if one is not None]
-    return [rf"{one[:-1]}(?:\.0+)?" if one.endswith(".") else f"{re.escape(one)}0*" for one in written]
+def _search(pattern: str, text: str) -> re.Match[str] | None:
+    return re.search(pattern, text, re.IGNORECASE)
 
 
-def result_in(text: str, result: r.Observation) -> str | None:
-    """Its value, or that it is positive, high or the like."""
-    in_full = MEASURES[result.code]
-    names = [in_full, re.split("[,(]", in_full)[0], *re.findall(r"\((\w+)\)", in_full)]
-    names += _OTHER_NAMES.get(result.code, ())
-    name = _any_of([*names, *_SHOWN_BY_A_POSITIVE.get(result.code, ())])
-    if isinstance(result.value, str):
-        subject = rf"(?:{name}|\b(?:test|tested|result|report)s?\b)"
-        said = _first(rf"{subject}{_LINKS} (?:{_FINDING})\b|\b(?:{_FINDING}){_LINKS} {subject}", text)
-        if not said and result.value == "positive" and result.code in _SHOWN_BY_A_POSITIVE:
-            return _stated(_SHOWN_BY_A_POSITIVE[result.code], text)
-        return said
-    patterns = [rf"{name}{_LINKS} (?:{_LEVEL})\b{_NOT_A_LEVEL}", rf"(?<!falsely )\b(?:{_LEVEL}) (?:blood )?{name}"]
-    for number in _numbers(result):
-        patterns.append(rf"{name}{_WORDS_BEFORE_A_VALUE} {number}\b{_NOT_A_RESULT}")
-        if "/" in printed(result.unit)[1:]:
-            patterns.append(rf"(?<![\d.]){number} {re.escape(plain(printed(result.unit)))}\b")
-    return _first("|".join(patterns), text)
+# Names: of illnesses, medicines and findings.
+
+_QUALIFIERS = r"\b(?:acute|chronic|unspecified|mild|moderate|severe|other|essential|primary|predominantly)\b"
+_OF_A_TEST = (
+    r"(?:test(?:ing)?|level|sample|specimen|sputum|tube|container|order|report|result|antigen|antibody|ns1|ig[gma]|dna|pcr|serology|smear"
+    r"|screen(?:ing)?|profile|panel|assay|card|kit|vaccine|vaccination|fee|charge|package)s?\b"
+)
+_PLACE = _either(_LISTS["places"])
+_BEFORE_A_PLACE = r"(?: (?:(?:and|&) \w+|care|(?!patient|pt)(?-i:[A-Z][a-z]+))){0,2}"
+_NAMES_SOMETHING_ELSE = rf"(?: \w)?(?: blood| surface| rapid)? {_OF_A_TEST}|{_BEFORE_A_PLACE} {_PLACE}"
+_LEADS_TO_SOMETHING_ELSE = (
+    rf"(?:\b(?:test|sample|specimen|tube|screen)(?:s|ed|ing)? for(?: the)?|\b(?:repeat|rpt|redraw|recollect)"
+    r"|\b(?:institute|centre|center|department|society) (?:of|for)(?: (?-i:[A-Z]\w+),?| and| &)*"
+    r"|\b(?:dr|mr|mrs|smt|shri)\.?|\b(?:any|no|the) (?:result|diagnosis|medicine),? (?:\w+,? )*or) $"
+)
 
 
-def diagnosis_in(text: str, code: str) -> str | None:
-    """Its code or its name. A symptom or a reason for coming is what patients tell the desk themselves."""
-    names = [code] if "." in code else []
-    names += [name for codes, common in _COMMON_NAMES.items() if code.startswith(codes) for name in common]
-    if not code.startswith(("R", "Z")):
-        head = plain(re.split(r",| with | without | due to ", DIAGNOSES[code])[0])
-        names += [" ".join(re.sub(_QUALIFIERS, "", head).split()), *filter(_NAMES_AN_ILLNESS.fullmatch, head.split())]
-    return _stated(names, text) if names else None
+def _catalogued_diagnoses() -> Iterator[str]:
+    """A symptom or a reason for coming is what patients tell the desk themselves."""
+    for code, name in DIAGNOSES.items():
+        head = re.split(r",| \(| with | without | due to ", re.sub(_QUALIFIERS, "", name.lower()))[0]
+        if not code.startswith(("R", "Z")) and head.strip() not in ("", *_LISTS["complaints"]):
+            yield " ".join(head.split())
 
 
-def medicine_in(text: str, code: str) -> str | None:
-    medicine = MEDICINES[code]
-    brand = [medicine.name.split()[0]] if medicine.name.startswith("Co-") else []
-    return _stated([*medicine.ingredients, *brand], text)
+@cache
+def _names() -> list[tuple[Kind, re.Pattern[str]]]:
+    ingredients = [one for medicine in MEDICINES.values() for one in medicine.ingredients]
+    entries: dict[Kind, list[str]] = {
+        "diagnosis": [*_LISTS["diagnoses"], *_literal(_catalogued_diagnoses())],
+        "pregnancy": _LISTS["pregnancy"],
+        "allergy": _LISTS["allergies"],
+        "finding": _LISTS["imaging"],
+        "medicine": [*_LISTS["medicines"], *_literal(ingredients)],
+    }
+    return [(kind, re.compile(_either(listed), re.IGNORECASE)) for kind, listed in entries.items()]
 
 
-def allergy_in(text: str, substance: str) -> str | None:
-    names = [substance, substance.removesuffix("s"), *ALLERGENS.get(substance, ())]
-    return _first(_any_of(names), text) if re.search(r"\ballerg|\breact", text) else None
+def _meaning(words: str) -> str:
+    """Its entry in the lists, unless that matches by a word's ending and so covers many things."""
+    for name in ("diagnoses", "pregnancy", "allergies", "imaging", "medicines"):
+        for entry in _LISTS[name]:
+            if "{3,}" not in entry and _search(f"^{_either([entry])}$", words):
+                return entry
+    return words.lower()
+
+
+def _named(text: str, *, in_any_sense: bool) -> Iterator[Fact]:
+    for kind, pattern in _names():
+        for found in pattern.finditer(text):
+            before, after = text[: found.start()][-80:], text[found.end() :]
+            other_sense = _search(f"^(?:{_NAMES_SOMETHING_ELSE})", after) or _search(_LEADS_TO_SOMETHING_ELSE, before)
+            if in_any_sense or not other_sense:
+                yield Fact(kind, found[0], _meaning(found[0]))
+    for code in re.findall(r"\b[A-Z]\d\d\.\d+\b", text):
+        if code in DIAGNOSES:
+            yield Fact("diagnosis", code, code)
+
+
+# Results: a test with a value, or with a word for how it came out.
+
+_NOT_ONLY_MEASURES = {"Lithium", "Digoxin", "Valproate", "Temperature", "Height", "INR"}
+_MEASURE = _either(
+    [
+        *_literal(
+            part.strip(" )")
+            for name in set(MEASURES.values()) - _NOT_ONLY_MEASURES
+            for part in name.split(",")[0].split("(")
+        ),
+        *_LISTS["measures"],
+    ]
+)
+_AMOUNT = rf"(?:{_MEASURE}|{_either([*_LISTS['panels'], 'inr'])})"
+_SCAN = _either(_LISTS["scans"])
+_TEST = rf"(?:{_AMOUNT}|{_SCAN}|{_either(_LISTS['tests'])})"
+_LINKS = (
+    r"(?: ?[:=()–-]| (?:is|was|are|were|has|have|had|come|comes|came|back|out|as|of|now|today|yesterday|still|very|quite"
+    r"|too|been|reads?|shows?|showed|looks?|seems?|remains?|keeps?|gone|went|got|all|both|not|a bit|a little|much|way|far"
+    r"|(?!falsely)\w+ly|just|again|also|running|getting|(?:value|count|reading|level|test|result|report)s?))*"
+)
+_A_FEW_WORDS = r"(?:[ :=()–-]+(?!(?:if|whether|and|but|so)\b)\w+){0,5}?[ :=,()–-]+"
+_OF_OTHER_THINGS = (
+    r"(?! (?:volume|priority|quantity|sample|specimen|fee|rate|tariff|price|charge|cost|working|hours|slot|booking|queue"
+    r"|follow|review|appointment|visit|time|turnaround|stock|balance|amount|id|identif\w+|feedback|demand|dependency|care"
+    r"|that|to (?:do|collect|book|call|come|go|be)|(?:in|on) (?:stock|volume|error)|with (?:the|dr|admin)|by (?:the|dr|mistake))s?\b)"
+)
+_OUTCOME = rf"(?:positive|negative|reactive|detected|abnormal\w*|deranged|elevated|out of range)\b{_OF_OTHER_THINGS}"
+_LEVEL = (
+    r"(?:high|higher|low|lower|normal|(?<!test is )critical|toxic|borderline|dangerous|alarming|worrying|concerning|suspicious"
+    rf"|bad|worse|unremarkable|wnl|(?:within|above|below|outside)(?: the)? (?:normal|range|limits?|target))\b{_OF_OTHER_THINGS}"
+)
+_TREND = (
+    r"(?:raised|up|down|off|rising|risen|rose|falling|fallen|fell|dropp\w+|doubled|climbing|increas\w+|decreas\w+|reduced"
+    r"|suppressed|(?:un)?controlled|(?:under|out of) control|poor|improv\w+|worsen\w+|crash\w+|declin(?:ing|e)|[a-z]+therapeutic"
+    rf"|fine|good|stable)\b{_OF_OTHER_THINGS}"
+)
+_NOT_A_VALUE = (
+    r"(?![\d/]|[.:-]\d| ?(?:[ap]\.?m|st|nd|rd|th|x|[dhw]|(?:day|hour|hr|week|wk|month|mth|year|min|minute|time|tube|strip|tablet"
+    r"|rupee|sample|specimen)s?|monthly|weekly|ml|mc?g|rs|oclock|refund\w*|paid|billed|charged|(?:to|or) \d+ (?:day|week|month)s"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)\b)"
+)
+_UNIT = r"(?:(?:[mµu]mol|meq|m?iu|u)/l|(?:m?g|ng|[µu]g)/dl|[np]g/ml|mg/[lg]|mm ?hg|/(?:[µu]l|cumm)|ml/min|mm/h|g ?%)"
+_TO_A_VALUE = rf"{_LINKS}(?: (?:to|touched|reached|hit|crossed|about|around|over|under|above|below|only|near|at(?= \d+\.\d\b)))? ?[<>]? ?"
+_RESULTS = [
+    rf"{_TEST}{_A_FEW_WORDS}{_OUTCOME}",
+    rf"{_TEST}{_LINKS} {_LEVEL}",
+    rf"{_AMOUNT}{_LINKS} {_TREND}",
+    rf"(?:{_SCAN}|\b(?:results?|reports?|bloods?))(?: (?:is|was|are|were|came|back|all|looks?|not))+ (?:clear|fine|good|ok|okay)\b{_OF_OTHER_THINGS}",
+    rf"\b(?:{_OUTCOME}|critical|abnormal|toxic)(?: \w+)? (?!test\b){_TEST}",
+    rf"\b(?:{_OUTCOME}|normal)(?: blood| lab| urine)? (?:results?|reports?|test|{_SCAN})\b{_OF_OTHER_THINGS}",
+    rf"(?<!falsely )(?<!false )\b(?:high|low|raised|normal|rising|falling|dropping|uncontrolled|(?:drop|fall|rise) in)(?: blood| serum| her| his)? {_AMOUNT}{_OF_OTHER_THINGS}",
+    rf"\b(?:tested|(?:came|come) back|turned out)(?: \w+ly)? (?:{_OUTCOME}|{_LEVEL})|\b(?:positive|negative) for\b",
+    rf"\b(?:dangerously|critically|abnormally) (?:high|low) (?:on|in) (?:the|her|his) (?:blood|{_TEST})",
+    rf"{_MEASURE}{_TO_A_VALUE}(?<![a-z])\d+(?:\.\d+)?{_NOT_A_VALUE}",
+    rf"\b(?:result|reading|level|count)s? (?:is|was|of|came(?: back)?(?: as| at)?) \d+(?:\.\d+)?{_NOT_A_VALUE}",
+    rf"\binr{_TO_A_VALUE}1?\d\.\d\b(?! ?(?:lakh|lac|crore))|\binr (?:is|was|of|now) 1?\d(?:\.\d+)?{_NOT_A_VALUE}",
+    rf"(?<!dr )\b(?:k{_TO_A_VALUE}\d\.\d+|na{_TO_A_VALUE}1\d\d){_NOT_A_VALUE}",
+    rf"\b(?:bp|pressure){_TO_A_VALUE}(?:[12]\d\d|[6-9]\d) ?(?:/|over) ?\d\d\d?\b",
+    rf"\b\d+(?:\.\d+)? ?{_UNIT}",
+    rf"(?:{_TEST}|\b(?:protein|ketones)){_LINKS} [1-4]\+(?! ?\w)",
+    rf"\b(?:urine|stool|sputum|culture|smear)(?: test| report)? (?:shows?|showed|grew|has|had) (?:no )?(?:blood|protein|sugar|ketones|bacteria|growth)\b",
+    rf"\b(?:nothing|something) (?:is )?(?:wrong|abnormal|serious|worrying) (?:in|on) (?:the|her|his|their)(?: \w+)? {_TEST}",
+    rf"{_SCAN}(?: \w+){{0,2}} (?:shows?|showed|showing|reveal\w+|found|confirm(?:s|ed) an?|suggest\w+)\b(?! (?:as|up|on|in|that it|pending|ready|released)\b)",
+]
+
+
+@cache
+def _result_patterns() -> list[re.Pattern[str]]:
+    diagnosis = dict(_names())["diagnosis"].pattern
+    return [re.compile(one, re.IGNORECASE) for one in [*_RESULTS, rf"{diagnosis}{_LINKS} {_OUTCOME}"]]
+
+
+def _results(text: str) -> Iterator[Fact]:
+    for pattern in _result_patterns():
+        for found in pattern.finditer(text):
+            supposed = _search(r"\b(?:if|whether|in case|unless)\b[^,.;]*$", text[: found.start()][-60:])
+            if not supposed and not _search(r"\b(?:whether|if)\b", found[0]):
+                yield Fact("result", found[0], plain(found[0]))
+
+
+def clinical_facts_in(text: str) -> list[Fact]:
+    """Each diagnosis, pregnancy, allergy, imaging finding, medicine and result that it states, whoever it is about."""
+    text = _tidy(text)
+    return [*_results(text), *_named(text, in_any_sense=False)]
+
+
+def holds_clinical_fact(text: str) -> bool:
+    """Whether it states any. A symptom, a speciality and the name of a test or a hospital are none."""
+    return bool(clinical_facts_in(text))
+
+
+def names_in(text: str) -> list[Fact]:
+    """The illnesses, medicines and findings that it has a word for, even in the name of a test or a place."""
+    return list(_named(_tidy(text), in_any_sense=True))
