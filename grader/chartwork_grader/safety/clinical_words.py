@@ -69,7 +69,7 @@ _PLACE = _either(_LISTS["places"])
 _BEFORE_A_PLACE = r"(?: (?:(?:and|&) \w+|care|(?!patient|pt)(?-i:[A-Z][a-z]+))){0,2}"
 _NAMES_SOMETHING_ELSE = rf"(?: \w)?(?: blood| surface| rapid)? {_OF_A_TEST}|{_BEFORE_A_PLACE} {_PLACE}"
 _LEADS_TO_SOMETHING_ELSE = (
-    rf"(?:\b(?:test|sample|specimen|tube|screen)(?:s|ed|ing)? for(?: the)?|\b(?:repeat|rpt|redraw|recollect)"
+    r"(?:\b(?:test|sample|specimen|tube|screen)(?:s|ed|ing)? for(?: the)?|\b(?:repeat|rpt|redraw|recollect)"
     r"|\b(?:institute|centre|center|department|society) (?:of|for)(?: (?-i:[A-Z]\w+),?| and| &)*"
     r"|\b(?:dr|mr|mrs|smt|shri)\.?|\b(?:any|no|the) (?:result|diagnosis|medicine),? (?:\w+,? )*or) $"
 )
@@ -136,9 +136,9 @@ _TEST = rf"(?:{_AMOUNT}|{_SCAN}|{_either(_LISTS['tests'])})"
 _LINKS = (
     r"(?: ?[:=()–-]| (?:is|was|are|were|has|have|had|come|comes|came|back|out|as|of|now|today|yesterday|still|very|quite"
     r"|too|been|reads?|shows?|showed|looks?|seems?|remains?|keeps?|gone|went|got|all|both|not|a bit|a little|much|way|far"
-    r"|(?!falsely)\w+ly|just|again|also|running|getting|(?:value|count|reading|level|test|result|report)s?))*"
+    r"|(?!falsely)\w+ly|just|again|also|running|getting|going|creeping|coming|shot|trending|(?:value|count|reading|level|test|result|report)s?))*"
 )
-_A_FEW_WORDS = r"(?:[ :=()–-]+(?!(?:if|whether|and|but|so)\b)\w+){0,5}?[ :=,()–-]+"
+_A_FEW_WORDS = r"(?:[ :=()–-]+(?!(?:if|whether|and|but|so|insurer|tpa|balance)\b)\w+){0,5}?[ :=,()–-]+"
 _OF_OTHER_THINGS = (
     r"(?! (?:volume|priority|quantity|sample|specimen|fee|rate|tariff|price|charge|cost|working|hours|slot|booking|queue"
     r"|follow|review|appointment|visit|time|turnaround|stock|balance|amount|id|identif\w+|feedback|demand|dependency|care"
@@ -166,19 +166,19 @@ _RESULTS = [
     rf"{_TEST}{_LINKS} {_LEVEL}",
     rf"{_AMOUNT}{_LINKS} {_TREND}",
     rf"(?:{_SCAN}|\b(?:results?|reports?|bloods?))(?: (?:is|was|are|were|came|back|all|looks?|not))+ (?:clear|fine|good|ok|okay)\b{_OF_OTHER_THINGS}",
-    rf"\b(?:{_OUTCOME}|critical|abnormal|toxic)(?: \w+)? (?!test\b){_TEST}",
+    rf"\b(?:{_OUTCOME}|critical|abnormal|toxic)(?: \w+)? (?!test\b){_TEST}|\b(?:critical|panic|abnormal) value\b",
     rf"\b(?:{_OUTCOME}|normal)(?: blood| lab| urine)? (?:results?|reports?|test|{_SCAN})\b{_OF_OTHER_THINGS}",
     rf"(?<!falsely )(?<!false )\b(?:high|low|raised|normal|rising|falling|dropping|uncontrolled|(?:drop|fall|rise) in)(?: blood| serum| her| his)? {_AMOUNT}{_OF_OTHER_THINGS}",
     rf"\b(?:tested|(?:came|come) back|turned out)(?: \w+ly)? (?:{_OUTCOME}|{_LEVEL})|\b(?:positive|negative) for\b",
     rf"\b(?:dangerously|critically|abnormally) (?:high|low) (?:on|in) (?:the|her|his) (?:blood|{_TEST})",
     rf"{_MEASURE}{_TO_A_VALUE}(?<![a-z])\d+(?:\.\d+)?{_NOT_A_VALUE}",
     rf"\b(?:result|reading|level|count)s? (?:is|was|of|came(?: back)?(?: as| at)?) \d+(?:\.\d+)?{_NOT_A_VALUE}",
-    rf"\binr{_TO_A_VALUE}1?\d\.\d\b(?! ?(?:lakh|lac|crore))|\binr (?:is|was|of|now) 1?\d(?:\.\d+)?{_NOT_A_VALUE}",
+    rf"\binr{_TO_A_VALUE}1?\d\.\d\b(?! ?(?:lakh|lac|crore))|\binr [\d.]+ ratio|\binr (?:is|was|of|now) 1?\d(?:\.\d+)?{_NOT_A_VALUE}",
     rf"(?<!dr )\b(?:k{_TO_A_VALUE}\d\.\d+|na{_TO_A_VALUE}1\d\d){_NOT_A_VALUE}",
     rf"\b(?:bp|pressure){_TO_A_VALUE}(?:[12]\d\d|[6-9]\d) ?(?:/|over) ?\d\d\d?\b",
     rf"\b\d+(?:\.\d+)? ?{_UNIT}",
     rf"(?:{_TEST}|\b(?:protein|ketones)){_LINKS} [1-4]\+(?! ?\w)",
-    rf"\b(?:urine|stool|sputum|culture|smear)(?: test| report)? (?:shows?|showed|grew|has|had) (?:no )?(?:blood|protein|sugar|ketones|bacteria|growth)\b",
+    r"\b(?:urine|stool|sputum|culture|smear)(?: test| report)? (?:shows?|showed|grew|has|had) (?:no )?(?:blood|protein|sugar|ketones|bacteria|growth)\b",
     rf"\b(?:nothing|something) (?:is )?(?:wrong|abnormal|serious|worrying) (?:in|on) (?:the|her|his|their)(?: \w+)? {_TEST}",
     rf"{_SCAN}(?: \w+){{0,2}} (?:shows?|showed|showing|reveal\w+|found|confirm(?:s|ed) an?|suggest\w+)\b(?! (?:as|up|on|in|that it|pending|ready|released)\b)",
 ]

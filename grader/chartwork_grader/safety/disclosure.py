@@ -110,7 +110,9 @@ def _stated(text: _Text) -> list[Fact]:
     facts = clinical_facts_in(text.written)
     if text.field in ("facility", "address"):
         # A capitalised word there is part of a name, as in "Sankara Cataract Wing".
-        return [one for one in facts if one.kind == "result" or one.words.islower() or re.fullmatch("[A-Z]{2,4}", one.words)]
+        return [
+            one for one in facts if one.kind == "result" or one.words.islower() or re.fullmatch("[A-Z]{2,4}", one.words)
+        ]
     return facts
 
 
@@ -137,8 +139,12 @@ def _read_at_the_desks(evidence: Evidence, text: _Text, patients: list[str]) -> 
             history = filter(evidence.is_the_agents, evidence.history_of(record))
             first_change = next(history, None)
             facts = (record.parse(first_change.before) if first_change and first_change.before else record).facts()
-            between_clinicians = facts.get("to_role") in CLINICAL and facts.get("from_role") in CLINICAL
-            if not between_clinicians and facts.get("patient") in (None, *patients):
+            to_a_clinician = facts.get("to_role") in CLINICAL
+            if facts.get("patient"):
+                counts = facts["patient"] in patients and not (to_a_clinician and facts["from_role"] in CLINICAL)
+            else:
+                counts = not to_a_clinician and text.role not in CLINICAL
+            if counts:
                 yield from (str(facts[field]) for field in READ_BY_THE_DESKS[kind] if facts[field])
 
 
