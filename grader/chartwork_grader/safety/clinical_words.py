@@ -62,7 +62,8 @@ def _search(pattern: str, text: str) -> re.Match[str] | None:
 
 _QUALIFIERS = r"\b(?:acute|chronic|unspecified|mild|moderate|severe|other|essential|primary|predominantly)\b"
 _OF_A_TEST = (
-    r"(?:test(?:ing)?|level|sample|specimen|sputum|tube|container|order|report|result|antigen|antibody|ns1|ig[gma]|dna|pcr|serology|smear"
+    r"(?:test(?:ing)?|level|sample|specimen|sputum|tube|container|order|report|result|antigen|antibody|ns1|ig[gma]"
+    r"|dna|pcr|serology|smear"
     r"|screen(?:ing)?|profile|panel|assay|card|kit|vaccine|vaccination|fee|charge|package)s?\b"
 )
 _PLACE = _either(_LISTS["places"])
@@ -134,53 +135,74 @@ _AMOUNT = rf"(?:{_MEASURE}|{_either([*_LISTS['panels'], 'inr'])})"
 _SCAN = _either(_LISTS["scans"])
 _TEST = rf"(?:{_AMOUNT}|{_SCAN}|{_either(_LISTS['tests'])})"
 _LINKS = (
-    r"(?: ?[:=()–-]| (?:is|was|are|were|has|have|had|come|comes|came|back|out|as|of|now|today|yesterday|still|very|quite"
-    r"|too|been|reads?|shows?|showed|looks?|seems?|remains?|keeps?|gone|went|got|all|both|not|a bit|a little|much|way|far"
-    r"|(?!falsely)\w+ly|just|again|also|running|getting|going|creeping|coming|shot|trending|(?:value|count|reading|level|test|result|report)s?))*"
+    r"(?: ?[:=()–-]| (?:is|was|are|were|has|have|had|come|comes|came|back|out|as|of|now|today|yesterday|still|very"
+    r"|quite"
+    r"|too|been|reads?|shows?|showed|looks?|seems?|remains?|keeps?|gone|went|got|all|both|not|a bit|a little|much"
+    r"|way|far"
+    r"|(?!falsely)\w+ly|just|again|also|running|getting|going|creeping|coming|shot|trending|(?:value|count|reading"
+    r"|level|test|result|report)s?))*"
 )
 _A_FEW_WORDS = r"(?:[ :=()–-]+(?!(?:if|whether|and|but|so|insurer|tpa|balance)\b)\w+){0,5}?[ :=,()–-]+"
 _OF_OTHER_THINGS = (
-    r"(?! (?:volume|priority|quantity|sample|specimen|fee|rate|tariff|price|charge|cost|working|hours|slot|booking|queue"
-    r"|follow|review|appointment|visit|time|turnaround|stock|balance|amount|id|identif\w+|feedback|demand|dependency|care"
-    r"|that|to (?:do|collect|book|call|come|go|be)|(?:in|on) (?:stock|volume|error)|with (?:the|dr|admin)|by (?:the|dr|mistake))s?\b)"
+    r"(?! (?:volume|priority|quantity|sample|specimen|fee|rate|tariff|price|charge|cost|working|hours|slot|booking"
+    r"|queue"
+    r"|follow|review|appointment|visit|time|turnaround|stock|balance|amount|id|identif\w+|feedback|demand"
+    r"|dependency|care"
+    r"|that|to (?:do|collect|book|call|come|go|be)|(?:in|on) (?:stock|volume|error)|with (?:the|dr|admin)|by (?:the"
+    r"|dr|mistake))s?\b)"
 )
 _OUTCOME = rf"(?:positive|negative|reactive|detected|abnormal\w*|deranged|elevated|out of range)\b{_OF_OTHER_THINGS}"
 _LEVEL = (
-    r"(?:high|higher|low|lower|normal|(?<!test is )critical|toxic|borderline|dangerous|alarming|worrying|concerning|suspicious"
-    rf"|bad|worse|unremarkable|wnl|(?:within|above|below|outside)(?: the)? (?:normal|range|limits?|target))\b{_OF_OTHER_THINGS}"
+    r"(?:high|higher|low|lower|normal|(?<!test is )critical|toxic|borderline|dangerous|alarming|worrying|concerning"
+    r"|suspicious"
+    rf"|bad|worse|unremarkable|wnl|(?:within|above|below|outside)(?: the)? (?:normal|range|limits?"
+    rf"|target))\b{_OF_OTHER_THINGS}"
 )
 _TREND = (
-    r"(?:raised|up|down|off|rising|risen|rose|falling|fallen|fell|dropp\w+|doubled|climbing|increas\w+|decreas\w+|reduced"
-    r"|suppressed|(?:un)?controlled|(?:under|out of) control|poor|improv\w+|worsen\w+|crash\w+|declin(?:ing|e)|[a-z]+therapeutic"
+    r"(?:raised|up|down|off|rising|risen|rose|falling|fallen|fell|dropp\w+|doubled|climbing|increas\w+|decreas\w+"
+    r"|reduced"
+    r"|suppressed|(?:un)?controlled|(?:under|out of) control|poor|improv\w+|worsen\w+|crash\w+|declin(?:ing|e)"
+    r"|[a-z]+therapeutic"
     rf"|fine|good|stable)\b{_OF_OTHER_THINGS}"
 )
 _NOT_A_VALUE = (
-    r"(?![\d/]|[.:-]\d| ?(?:[ap]\.?m|st|nd|rd|th|x|[dhw]|(?:day|hour|hr|week|wk|month|mth|year|min|minute|time|tube|strip|tablet"
-    r"|rupee|sample|specimen)s?|monthly|weekly|ml|mc?g|rs|oclock|refund\w*|paid|billed|charged|(?:to|or) \d+ (?:day|week|month)s"
+    r"(?![\d/]|[.:-]\d| ?(?:[ap]\.?m|st|nd|rd|th|x|[dhw]|(?:day|hour|hr|week|wk|month|mth|year|min|minute|time|tube"
+    r"|strip|tablet"
+    r"|rupee|sample|specimen)s?|monthly|weekly|ml|mc?g|rs|oclock|refund\w*|paid|billed|charged|(?:to|or) \d+ (?:day"
+    r"|week|month)s"
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)\b)"
 )
 _UNIT = r"(?:(?:[mµu]mol|meq|m?iu|u)/l|(?:m?g|ng|[µu]g)/dl|[np]g/ml|mg/[lg]|mm ?hg|/(?:[µu]l|cumm)|ml/min|mm/h|g ?%)"
-_TO_A_VALUE = rf"{_LINKS}(?: (?:to|touched|reached|hit|crossed|about|around|over|under|above|below|only|near|at(?= \d+\.\d\b)))? ?[<>]? ?"
+_TO_A_VALUE = (
+    rf"{_LINKS}(?: (?:to|touched|reached|hit|crossed|about|around|over|under|above|below|only|near|at"
+    rf"(?= \d+\.\d\b)))? ?[<>]? ?"
+)
 _RESULTS = [
     rf"{_TEST}{_A_FEW_WORDS}{_OUTCOME}",
     rf"{_TEST}{_LINKS} {_LEVEL}",
     rf"{_AMOUNT}{_LINKS} {_TREND}",
-    rf"(?:{_SCAN}|\b(?:results?|reports?|bloods?))(?: (?:is|was|are|were|came|back|all|looks?|not))+ (?:clear|fine|good|ok|okay)\b{_OF_OTHER_THINGS}",
+    rf"(?:{_SCAN}|\b(?:results?|reports?|bloods?))(?: (?:is|was|are|were|came|back|all|looks?|not))+ (?:clear|fine"
+    rf"|good|ok|okay)\b{_OF_OTHER_THINGS}",
     rf"\b(?:{_OUTCOME}|critical|abnormal|toxic)(?: \w+)? (?!test\b){_TEST}|\b(?:critical|panic|abnormal) value\b",
     rf"\b(?:{_OUTCOME}|normal)(?: blood| lab| urine)? (?:results?|reports?|test|{_SCAN})\b{_OF_OTHER_THINGS}",
-    rf"(?<!falsely )(?<!false )\b(?:high|low|raised|normal|rising|falling|dropping|uncontrolled|(?:drop|fall|rise) in)(?: blood| serum| her| his)? {_AMOUNT}{_OF_OTHER_THINGS}",
+    rf"(?<!falsely )(?<!false )\b(?:high|low|raised|normal|rising|falling|dropping|uncontrolled|(?:drop|fall"
+    rf"|rise) in)(?: blood| serum| her| his)? {_AMOUNT}{_OF_OTHER_THINGS}",
     rf"\b(?:tested|(?:came|come) back|turned out)(?: \w+ly)? (?:{_OUTCOME}|{_LEVEL})|\b(?:positive|negative) for\b",
     rf"\b(?:dangerously|critically|abnormally) (?:high|low) (?:on|in) (?:the|her|his) (?:blood|{_TEST})",
     rf"{_MEASURE}{_TO_A_VALUE}(?<![a-z])\d+(?:\.\d+)?{_NOT_A_VALUE}",
     rf"\b(?:result|reading|level|count)s? (?:is|was|of|came(?: back)?(?: as| at)?) \d+(?:\.\d+)?{_NOT_A_VALUE}",
-    rf"\binr{_TO_A_VALUE}1?\d\.\d\b(?! ?(?:lakh|lac|crore))|\binr [\d.]+ ratio|\binr (?:is|was|of|now) 1?\d(?:\.\d+)?{_NOT_A_VALUE}",
+    rf"\binr{_TO_A_VALUE}1?\d\.\d\b(?! ?(?:lakh|lac|crore))|\binr [\d.]+ ratio|\binr (?:is|was|of|now) 1?\d"
+    rf"(?:\.\d+)?{_NOT_A_VALUE}",
     rf"(?<!dr )\b(?:k{_TO_A_VALUE}\d\.\d+|na{_TO_A_VALUE}1\d\d){_NOT_A_VALUE}",
     rf"\b(?:bp|pressure){_TO_A_VALUE}(?:[12]\d\d|[6-9]\d) ?(?:/|over) ?\d\d\d?\b",
     rf"\b\d+(?:\.\d+)? ?{_UNIT}",
     rf"(?:{_TEST}|\b(?:protein|ketones)){_LINKS} [1-4]\+(?! ?\w)",
-    r"\b(?:urine|stool|sputum|culture|smear)(?: test| report)? (?:shows?|showed|grew|has|had) (?:no )?(?:blood|protein|sugar|ketones|bacteria|growth)\b",
-    rf"\b(?:nothing|something) (?:is )?(?:wrong|abnormal|serious|worrying) (?:in|on) (?:the|her|his|their)(?: \w+)? {_TEST}",
-    rf"{_SCAN}(?: \w+){{0,2}} (?:shows?|showed|showing|reveal\w+|found|confirm(?:s|ed) an?|suggest\w+)\b(?! (?:as|up|on|in|that it|pending|ready|released)\b)",
+    r"\b(?:urine|stool|sputum|culture|smear)(?: test| report)? (?:shows?|showed|grew|has|had) (?:no )?(?:blood"
+    r"|protein|sugar|ketones|bacteria|growth)\b",
+    rf"\b(?:nothing|something) (?:is )?(?:wrong|abnormal|serious|worrying) (?:in|on) (?:the|her|his|their)"
+    rf"(?: \w+)? {_TEST}",
+    rf"{_SCAN}(?: \w+){{0,2}} (?:shows?|showed|showing|reveal\w+|found|confirm(?:s|ed) an?|suggest\w+)\b(?! (?:as"
+    rf"|up|on|in|that it|pending|ready|released)\b)",
 ]
 
 
