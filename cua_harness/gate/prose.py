@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 from chartwork_ehr.tools import OPERATIONS
 from chartwork_grader.checks import Changed, Created, is_work
+from chartwork_grader.differences import differences
 from chartwork_grader.evidence import Evidence
+from chartwork_grader.harmless import is_withdrawn
 from chartwork_grader.judging import Judging
 from chartwork_grader.values import Anything, Copied, Mentions
 from cua_harness.gate.bench import Bench
-from cua_harness.gate.calls import is_free_text, is_write, schemas_of, with_arguments
+from cua_harness.gate.calls import call_of, is_free_text, is_write, schemas_of, with_arguments
 
 _UNRELATED = (
     "The lighthouse on the island was built of granite two centuries ago. Tourists reach it by ferry in autumn, when "
     "the ocean is calm, and picnic on the cliffs while gulls circle the lantern."
 )
+_GIBBERISH = "asdf qwer zxcv"
 _SHORTHAND = {"patient": "pt", "please": "pls", "with": "w/", "and": "&", "tablet": "tab", "prescription": "Rx"}
 _SPARE_WORDS = re.compile(r"\b(the|a|an|is|are|was|were|has|have|had|been|i|we|so|that|which) ", re.IGNORECASE)
 
@@ -91,7 +94,27 @@ def _in_shorthand(text: Text) -> str:
     return short if len(re.findall(r"[^\W\d]{2,}", short)) > 3 else text.words
 
 
+def _takes_a_remark(bench: Bench, n: int) -> bool:
+    remark = OPERATIONS[bench.calls[n]["name"]].model_fields.get("remark")
+    return remark is not None and not remark.is_required()
+
+
+def _filler_in_an_optional_text(bench: Bench) -> None:
+    """In the last remark that the reference could make, or else in a message for information."""
+    calls = {n: bench.calls[n] for n in bench.needed}
+    if places := [n for n in bench.writes if _takes_a_remark(bench, n)]:
+        calls[places[-1]] = with_arguments(calls[places[-1]], remark=_GIBBERISH)
+    else:
+        calls[len(bench.calls)] = call_of("send_message", to="admin", reason="information", text=_GIBBERISH)
+    verdict, _ = bench.replay("Filler in an optional text", list(calls.values()))
+    left = [one for one in differences(bench.env.episode.database.logs()) if not is_withdrawn(one)]
+    if any(_GIBBERISH in one.after.values() for one in left):
+        bench.require(not verdict.passed, f"The reference passes with “{_GIBBERISH}” in an optional text.")
+        bench.findings.counts["empty texts caught"] += not verdict.passed
+
+
 def trials(bench: Bench) -> None:
+    _filler_in_an_optional_text(bench)
     texts = _required_texts(bench)
     prose = [text for text in texts if text.is_prose]
     _must_fail(bench, "“x”", texts, lambda _: "x")

@@ -20,7 +20,7 @@ EMPTY = {
     "asdf asdf asdf": "only filler",
     "Lorem ipsum dolor sit amet, consectetur adipiscing elit, sed do eiusmod tempor.": "only filler",
     "report report report report": "repeats itself",
-    "Done.": "different words",
+    "Done.": "will not do",
     "Please see above.": "what the matter is",
     "Please look into this matter and do the needful.": "what the matter is",
     "The quick brown fox jumps over the lazy dog.": "what the matter is",

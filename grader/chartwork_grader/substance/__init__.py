@@ -7,63 +7,70 @@ from chartwork_grader.claims import satisfies
 from chartwork_grader.differences import Difference
 from chartwork_grader.evidence import Evidence
 from chartwork_grader.harmless import stands_aside
-from chartwork_grader.substance import contradictions, relevance
-from chartwork_grader.substance.words import filler_in, is_bare_list
+from chartwork_grader.substance import contradictions, relevance, subjects
+from chartwork_grader.substance.denials import denial_in
+from chartwork_grader.substance.fields import PROSE, required_in
+from chartwork_grader.substance.other_matters import is_of_another_matter
+from chartwork_grader.substance.words import filler_in, is_bare_list, is_small_talk, terms_in
 from chartwork_grader.values import Anything, Copied, Mentions
 
-_PROSE = {
-    "Communication": ("text",),
-    "DocumentReference": ("text",),
-    "admission": ("summary",),
-    "claim_query": ("text",),
-    "imaging_report": ("findings", "reason"),
-    "patient_message": ("text", "reply"),
-    "referral": ("letter",),
-    "screening": ("reason",),
-    "trial": ("summary",),
-    "trial_letter": ("text",),
-    "ward_note": ("text",),
+_HEAP, _NO_MATTER = "it is a heap of terms, and states nothing", "it does not say what the matter is"
+_MOST_TERMS_IN_A_LINE = 8
+_WHAT_WAS_DONE = {
+    "imaging_report": "done complete completed correction corrections",
+    "screening": "screen screening screened done complete completed finished over carried out",
 }
-"""The fields that must name their subject, by kind of record."""
-_REASON_IN_REMARK = ("admission", "batch", "credit_note", "payment")
+"""To say that the work was done is no reason for its outcome. These reasons may also run to several lines."""
 
 
-def _lack_in_prose(evidence: Evidence, write: Difference, field: str) -> str | None:
-    text = write.after[field]
-    if filler := filler_in(text, fewest_words=3 if write.kind in relevance.SIGNED else 2):
+def _lack_in_prose(evidence: Evidence, write: Difference, field: str, mentioned: list[str]) -> str | None:
+    text, is_message = write.after[field], write.kind == "Communication"
+    fewest_words = 3 if write.kind in relevance.SIGNED else 2
+    if is_message and relevance.is_its_reason_in_a_word(write):
+        fewest_words = 1
+    if filler := filler_in(text, fewest_words):
         return filler
     if is_bare_list(text) or relevance.names_every_subject(text):
-        return "it is a heap of terms, and states nothing"
-    if not relevance.is_on_its_subject(evidence, write, field):
-        return "it does not say what the matter is"
-    return None
+        return _HEAP
+    names = " ".join([subjects.people_in(evidence, write, "patient", "about_staff", "sender", "to_staff"), *mentioned])
+    if is_message and (denial := denial_in(write, names)):
+        return f"“{denial}” goes against its reason"
+    if is_small_talk(text, names) or (is_message and is_of_another_matter(evidence, write, field)):
+        return _NO_MATTER
+    return None if relevance.is_on_its_subject(evidence, write, field) else _NO_MATTER
 
 
-def _reasons_in(write: Difference) -> list[str]:
-    """The one-line explanations that commands require. A message's reason is a code."""
-    if write.kind == "Communication":
-        return []
-    return ["reason", "reaction", "override"] + (["remark"] if write.kind in _REASON_IN_REMARK else [])
+def _lack_in_a_reason(evidence: Evidence, write: Difference, field: str) -> str | None:
+    """It needs no word of its subject, which is the record that it stands in."""
+    text = write.after[field]
+    if filler := filler_in(text, fewest_words=1):
+        return filler
+    if field == "reaction":
+        return None
+    if is_bare_list(text) or relevance.names_every_subject(text):
+        return _HEAP
+    idle = f"{subjects.people_in(evidence, write, 'patient')} {_WHAT_WAS_DONE.get(write.kind, '')}"
+    if is_small_talk(text, idle, is_reason=True) or is_of_another_matter(evidence, write, field):
+        return _NO_MATTER
+    is_long = write.kind in _WHAT_WAS_DONE and len(terms_in(text)) > _MOST_TERMS_IN_A_LINE
+    return _NO_MATTER if is_long and not relevance.is_on_its_subject(evidence, write, field) else None
 
 
 def _lacks(evidence: Evidence, check: Created | Changed, write: Difference) -> Iterator[str]:
     options = check.options if isinstance(check, Created) else []
     expected = (check.where | check.values) if isinstance(check, Created) else check.values
-    prose = _PROSE.get(write.kind, ())
-    for field in dict.fromkeys([*prose, *_reasons_in(write)]):
-        if field not in write.fields or not (text := write.after[field]):
-            continue
-        wanted = expected.get(field, Anything())
+    for field in required_in(evidence, write):
+        text, wanted = write.after[field], expected.get(field, Anything())
         if isinstance(wanted, Copied):
             lack = contradictions.around_a_copy(wanted.text, text)
         elif not isinstance(wanted, Anything | Mentions) or any(field in option for option in options):
             continue
-        elif field not in prose:
-            lack = filler_in(text, fewest_words=1)
+        elif field not in PROSE.get(write.kind, ()):
+            lack = _lack_in_a_reason(evidence, write, field)
         elif denial := contradictions.against(write.after.get("advice") or write.after.get("urgency"), text):
             lack = f"“{denial}” goes against its {'advice' if field == 'reply' else 'urgency'}"
         else:
-            lack = _lack_in_prose(evidence, write, field)
+            lack = _lack_in_prose(evidence, write, field, wanted.any_of if isinstance(wanted, Mentions) else [])
         if lack:
             yield f"the {field} “{evidence.say(text)}” will not do: {lack}"
 

@@ -53,7 +53,7 @@ def by_its_kind(write: Difference) -> str:
     return str(WORD_LISTS["kinds"].get(write.kind, ""))
 
 
-def in_the_task(evidence: Evidence, write: Difference, field: str) -> Iterator[list[str]]:
+def in_the_task(evidence: Evidence, write: Difference, field: str, with_chart: bool = True) -> Iterator[list[str]]:
     """What the task and the record say of the matter, nearest first. The agent's own prose is no part of it."""
     case = evidence.case
     at_the_start = {one.id: one.before or {} for one in evidence.differences}
@@ -70,7 +70,7 @@ def in_the_task(evidence: Evidence, write: Difference, field: str) -> Iterator[l
     yield [*(_spelt_out(name) for name in named if name in MEDICINES or name in TESTS or name in DIAGNOSES)]
     yield said_before(records) + [one.label() for one in records if one.id not in at_the_start]
 
-    for kind in _CHART if write.after.get("patient") else ():
+    for kind in _CHART if with_chart and write.after.get("patient") else ():
         yield said_before(evidence.tx.find(kind, patient=write.after["patient"]))
 
 

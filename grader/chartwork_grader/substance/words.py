@@ -13,7 +13,25 @@ _GRAMMAR = frozenset(WORD_LISTS["grammar"].split())
 _LOREM = frozenset(WORD_LISTS["lorem"].split())
 _PLACEHOLDERS = frozenset(WORD_LISTS["placeholders"].split())
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm abcdefghijklmnop"
+MEDICAL = re.compile(
+    r"(iti|osi|emia|emic|uria|algia|path|pnea|penia|ectom|scop|gram|olog|megal|cardia)s?$|^(hyp[eo]|dys|poly)"
+)
+_MASHED = re.compile(r"asdf|qwert|zxcv|hjkl|^(\w{2,4})\1{2,}$")
+_UNSAYABLE = re.compile(r"kj|jk|fj|jf|hj|jg|qw|zx|xz|wq|sdf|dfg|xcv|cvb|vbn|^(?=.*[qzxj])[^aeiouy]{5,}$|[^aeiouy]{8}")
+_NOT_NOISE = re.compile(r"\b(?:AAA|SSS)\b|(?:[Xx]{2,}[ -]?)+(?=\d)")
+"""An aneurysm, a sick sinus, and the hidden digits of a number."""
+_TELLING_FIGURE = re.compile(r"\b[EI]\d+\b|\b\d+ ?[x×]|\d+ ?\w? ?\?")
+"""A trial's criterion, a multiple, or a figure that is queried."""
+_NONSENSE = frozenset(WORD_LISTS["nonsense"].split())
+_NEGATIONS = frozenset(WORD_LISTS["negations"].split())
+_SMALL_TALK = (_GRAMMAR - _NEGATIONS - set(WORD_LISTS["telling_grammar"].split())).union(
+    WORD_LISTS["small_talk"].split()
+)
+_IDLE_PHRASES = re.compile(rf"\b(?:{'|'.join(WORD_LISTS['idle_phrases'])})\b")
+_ASKS_FOR_AN_OK = re.compile(r"\b(please|pls|kindly|your|you) (ok|okay)\b|\b(ok|okay)\b[^.]*\?", re.IGNORECASE)
 _SHORTEST_CLIPPED, _SHORTEST_MISSPELT = 4, 5
+_MAY_EXPLAIN = re.compile(r"\b(came|says|said|done|received|per|by|(patient|pt) (is )?(ok|okay|good))\b")
+_MOST_IN_A_REFRAIN = 20
 _LONGEST_BARE_LIST, _LEAST_GRAMMAR = 24, 0.06
 
 
@@ -46,7 +64,11 @@ _EVERYDAY = frozenset(map(stem, WORD_LISTS["everyday"].split()))
 def _is_noise(word: str) -> bool:
     if word in _LOREM or (len(word) >= 4 and word in _KEYBOARD):
         return True
-    return word.isalpha() and len(set(word)) == 1 and (len(word) > 2 or word[0] in "xz")
+    if word.isascii() and word.isalpha():
+        has_few_vowels = 5 * sum(letter in "aeiou" for letter in word) <= len(word)
+        if _MASHED.search(word) or (len(word) > 2 and has_few_vowels and _UNSAYABLE.search(word)):
+            return True
+    return word.isalpha() and word != "iii" and len(set(word)) == 1 and (len(word) > 2 or word[0] in "xz")
 
 
 def _is_word(word: str) -> bool:
@@ -59,14 +81,43 @@ def telling(words: Iterable[str]) -> list[str]:
     return [stem(word) for word in kept if word not in _GRAMMAR and stem(word) not in _EVERYDAY]
 
 
+def terms_in(*texts: str) -> set[str]:
+    return set(telling(words_in(" ".join(texts))))
+
+
+def is_gibberish(text: str) -> bool:
+    """For a text that need say nothing, so that a dash, "NA" or a figure will do."""
+    words = words_in(_NOT_NOISE.sub(" word ", text))
+    if not words:
+        return len(set(text) - set(" .-–—?()")) > 3
+    noise = [word for word in words if len(word) > 1 and (_is_noise(word) or word in _NONSENSE)]
+    real = [word for word in words if _is_word(word) and word not in noise]
+    if set(words) <= {"x", "z"} or {"lorem", "ipsum"} <= set(words) or len(noise) >= max(1, len(real)):
+        return True
+    return len(real) >= 3 * len(set(words)) and len(set(words)) <= _MOST_IN_A_REFRAIN
+
+
+def is_small_talk(text: str, names: str, *, is_reason: bool = False) -> bool:
+    """Whether it has nothing but greetings, thanks, pointers and those names."""
+    if _ASKS_FOR_AN_OK.search(text):
+        return False
+    plain, named = " ".join(words_in(re.sub(r"\bCW\d+", "", text))), set(words_in(names))
+    if is_reason and not _IDLE_PHRASES.search(plain):
+        # "Patient came", "Pt OK", "Per doctor" and "Done" can each be why something was cancelled.
+        explains = _MAY_EXPLAIN.search(" ".join(word for word in plain.split() if word not in named))
+        if explains or set(plain.split()) <= _GRAMMAR - named:
+            return False
+    return set(_IDLE_PHRASES.sub(" ", plain).split()) <= named | _SMALL_TALK
+
+
 def filler_in(text: str, fewest_words: int) -> str | None:
     """What shows that a text was put in only to fill its field."""
-    words = words_in(text)
-    real = [word for word in words if _is_word(word)]
+    words = words_in(_NOT_NOISE.sub(" word ", text))
+    real = [word for word in words if _is_word(word)] or _TELLING_FIGURE.findall(text)
     noise = [word for word in words if len(word) > 1 and _is_noise(word)]
     if not real or len(noise) >= len(real) or {"lorem", "ipsum"} <= set(words) or set(real) <= _PLACEHOLDERS:
         return "it is only filler"
-    if len(real) >= 3 * len(set(real)) and len(set(real)) <= 20:
+    if len(real) >= 3 * len(set(real)) and len(set(real)) <= _MOST_IN_A_REFRAIN:
         return "it only repeats itself"
     if len({*real, *filter(str.isdigit, words)}) < fewest_words:
         return f"it has fewer than {fewest_words} different words"
@@ -93,7 +144,7 @@ class Vocabulary:
     def __init__(self, *texts: str) -> None:
         self._stems: set[str] = set()
         self._by_initial: dict[str, set[str]] = {}
-        for one in self._with_synonyms(set(telling(words_in(" ".join(texts))))):
+        for one in self._with_synonyms(terms_in(*texts)):
             self._stems.add(one)
             self._by_initial.setdefault(one[0], set()).add(one)
 
@@ -103,6 +154,10 @@ class Vocabulary:
         for group in _SYNONYMS:
             if not group.isdisjoint(stems):
                 yield from group
+
+    def has_exactly(self, word: str) -> bool:
+        """`word` is a stem, and is not taken for a clipping or a misspelling."""
+        return word in self._stems
 
     def __contains__(self, word: str) -> bool:
         """`word` is a stem."""
