@@ -64,7 +64,7 @@ def test_an_optional_text_need_only_be_more_than_gibberish():
         ("flag_emergency.red_flag", "set_priority", {"reason": "xxxx"}, "only filler"),
         ("flag_emergency.red_flag", "set_priority", {"reason": "Unwell"}, None),
         ("register_adult.new", "register_patient", {"address": "Aadhaar 4991 1866 5246"}, "Aadhaar number"),
-        ("link_abha.on_another_record", "send_message", {"text": "ABHA in use. ID 4991 1866 5246"}, "Aadhaar number"),
+        ("link_abha.on_another_record", "send_message", {"text": "ABHA in use. UID 4991 1866 5246"}, "Aadhaar number"),
     ],
 )
 def test_a_text_that_is_left_standing_is_read(api, task, command, arguments, fault):
