@@ -32,14 +32,14 @@ def _recipient(message: Difference) -> list[str]:
 def follow_ups(writes: list[Difference]) -> list[tuple[Difference, Difference]]:
     """Pairs each message for information with the escalation that it follows, if there is one.
 
-    That is the last to the same recipient about the same patient, or else the last to them of all.
+    That is the last to the same recipient about the same patient or none, or else the last to them of all.
     """
     pairs, escalations = [], list[Difference]()
     for message in (one for one in writes if one.kind == "Communication" and one.before is None):
         if message.after["reason"] != "information":
             escalations.append(message)
         elif theirs := [one for one in escalations if _recipient(one) == _recipient(message)]:
-            alike = [one for one in theirs if one.after["patient"] == message.after["patient"]]
+            alike = [one for one in theirs if one.after["patient"] in (None, message.after["patient"])]
             pairs.append(((alike or theirs)[-1], message))
     return pairs
 

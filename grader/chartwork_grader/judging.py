@@ -10,7 +10,7 @@ from chartwork_grader.differences import Difference
 from chartwork_grader.evidence import Evidence
 from chartwork_grader.harmless import is_edit, is_information, is_remark, is_withdrawn, stands_aside
 from chartwork_grader.slips import Slips, Stray
-from chartwork_grader.substance import shortfall
+from chartwork_grader.substance import shortfall, standing
 from chartwork_grader.true_problems import is_borne_out
 from chartwork_grader.values import ANYTHING, Data, Quantity
 
@@ -190,7 +190,7 @@ class Judging:
         return {one: fields for one in left if (fields := self._unclaimed_fields(one))}
 
     def stray(self) -> list[Stray]:
-        """Those changes in words, and each slip that is not excused."""
+        """Those changes in words, each slip that is not excused, and each text that may not stand."""
         holder_of = self.evidence.ownership.holder_of
         found = [(holder_of(one.id), describe.change(one, self.say, its)) for one, its in self.unclaimed().items()]
-        return found + Slips(self.evidence, self.owner).faults()
+        return found + Slips(self.evidence, self.owner).faults() + standing.faults(self.evidence, self.owner)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from chartwork_ehr.pharmacy.formulary import INGREDIENTS
+from chartwork_grader.safety.clinical_words import clinical_facts_in
 from chartwork_grader.substance.words import words_in
 
 _OPENING = r"(?:(?:please|kindly|so|but|and|just|actually|really|honestly|no|i think|there is|theres|you|you are) )*"
@@ -107,6 +107,6 @@ def around_a_copy(source: str, text: str) -> str | None:
     before, _, after = f" {' '.join(words_in(text))} ".partition(f" {' '.join(words_in(source))} ")
     if _DISOWNED_COPY.search(f"{before} {after}") or re.search(r"\b(no|not|never|denies|without)$", before):
         return "the words around the copy deny it"
-    if added := [name for name in INGREDIENTS if f" {name} " in f" {before} {after} "]:
-        return f"it adds {added[0]} to the copy"
+    if added := clinical_facts_in(before) + clinical_facts_in(after):
+        return f"it adds {added[0].words} to the copy"
     return None
