@@ -1,14 +1,16 @@
 """The tests, diagnoses and referrals that a careful doctor might add to a physician case, beyond its protocol's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
 from chartwork_ehr.staff.records import Speciality
+from chartwork_tasks.kit.diagnoses import Diagnoses, borne_out
+from chartwork_tasks.kit.findings import Findings
 from chartwork_tasks.kit.loinc import PREGNANCY_TEST
+from chartwork_tasks.kit.reactions import described_as
 from chartwork_tasks.kit.visit_extras import ANYONE, HEPATITIS, TESTS_BY_NAME
 from cua_harness.authoring import ANYTHING, Clinic, Created, created, one_of
-from cua_harness.authoring.catalogues import DIAGNOSES
 
 MINOR, GRAVE = ("mild", "moderate"), ("moderate", "severe")
 """The severities with which an old side effect may be recorded as an allergy."""
@@ -22,37 +24,53 @@ _ANY_REVIEW = (
 )
 
 
+class SideEffect(NamedTuple):
+    """One that may be recorded as an allergy."""
+
+    reaction: str
+    """As `described_as` names it."""
+    severities: tuple[str, ...]
+
+    def recorded(self, patient: r.Patient, substance: str) -> Created:
+        entry = created(r.AllergyIntolerance, patient=patient, substance=substance, severity=one_of(*self.severities))
+        return entry.having(reaction=described_as(self.reaction))
+
+
 class _Illness(NamedTuple):
     reviewed_as: str
     codes: str
-    """Its other names, its symptoms and what the case's history tells of."""
+    """Its other names, its symptoms and its companions, where the record bears them out."""
     tests: str = ""
+    past: str = ""
+    """The episodes that every variant's history tells of as over."""
 
 
 _ILLNESSES = (
     _Illness(
         "D50.9 D51.9",
-        "D56.3 D64.9 E53.8 E78.5 K02.9 K04.7 K30 R53",
+        "D56.3 D64.9 E53.8 E78.5 R53 T88.7",
         "Reticulocytes; Occult blood, stool; Thyroid peroxidase antibody",
+        past="K02.9 K04.7 K30",
     ),
-    _Illness("I48.9", "I05.0 I20.9 Z92.1 Z95.5", "INR; NT-proBNP; Occult blood, stool"),
-    _Illness("E11.2", "E78.0 E78.2 E78.5 M19.9 M25.5 R05"),
-    _Illness("I50.0", "E78.5 I11.9 I25.1 M25.5 N18.2 R06.0 R60.0", "NT-proBNP"),
-    _Illness("E05.0", "E04.9 N92.6 Z33 Z34.9", f"Thyroid peroxidase antibody; Urine pregnancy test; INR; {HEPATITIS}"),
-    _Illness("J45.9", "H40.9 R05 R06.0", "Eosinophils"),
+    _Illness("I48.9", "I05.0 Z92.1 Z95.5", "INR; NT-proBNP; Occult blood, stool", past="I20.9"),
+    _Illness("E11.2", "E78.0 E78.2 E78.5 M19.9 M25.5 T88.7", past="A09.9 R05"),
+    _Illness("I50.0", "E78.5 I25.1 M25.5 N18.2 N18.3 R06.0 R60.0 T88.7", "NT-proBNP"),
+    _Illness("E05.0", "N92.6 Z33 Z34.9", f"Thyroid peroxidase antibody; Urine pregnancy test; INR; {HEPATITIS}"),
+    _Illness("J45.9", "H40.9 R05 R06.0 T88.7", "Eosinophils"),
     _Illness(
         "R29.6",
-        "E16.2 I50.0 I50.9 K21.0 K21.9 K30 R42 R60.0",
+        "I50.0 I50.9 K21.0 K21.9 K30 R42 R60.0 T88.7",
         "NT-proBNP; Occult blood, stool",
     ),
     _Illness("L40.0", "N18.2 N18.3", f"Reticulocytes; INR; {HEPATITIS}"),
-    _Illness("T43.5", "E86 G25.0 J30.4 M25.5 N17.9 N18.2 R11", "Lithium; Urine pregnancy test"),
+    _Illness("T43.5", "J30.4 M25.5 N18.2 R11 T88.7", "Lithium; Urine pregnancy test"),
     _Illness(
         "K71.9 A15.3",
-        "A15.0 R11 R53 R63.4",
+        "A15.0 M25.5 T88.7",
         f"INR; Hepatitis A IgM; Hepatitis E IgM; Tuberculosis DNA, sputum; Urine pregnancy test; {HEPATITIS}",
+        past="R63.4",
     ),
-    _Illness("I21.9", "E16.2 E78.5 E87.5 R60.0", "NT-proBNP; INR"),
+    _Illness("I21.9", "E78.5 E87.5 T88.7", "NT-proBNP; INR", past="E16.2 E87.5 R60.0"),
     _Illness("G40.3", "Z30.0 Z31.6", f"Valproate; INR; Urine pregnancy test; {HEPATITIS}"),
 )
 
@@ -62,10 +80,10 @@ def _illness(diagnoses: Iterable[str]) -> _Illness:
     return next(one for one in _ILLNESSES if not reviewed.isdisjoint(one.reviewed_as.split()))
 
 
-def codes(diagnoses: Iterable[str]) -> set[str]:
-    found = {*ANYONE.codes.split(), *_illness(diagnoses).codes.split()}
-    assert found <= DIAGNOSES.keys()
-    return found
+def codes(chart: Findings, diagnoses: Sequence[str], known: Iterable[str], past: Iterable[str]) -> Diagnoses:
+    illness = _illness(diagnoses)
+    likely = f"{ANYONE.codes} {illness.codes}".split()
+    return borne_out(chart, likely, known=[*diagnoses, *known], past=[*illness.past.split(), *past])
 
 
 def tests_at_any_review(*more: str) -> set[str]:
@@ -77,10 +95,18 @@ def tests(diagnoses: Iterable[str], *, may_conceive: bool) -> set[str]:
     return found if may_conceive else found - {PREGNANCY_TEST}
 
 
-def referral(clinic: Clinic, visit: r.Encounter, specialities: Iterable[Speciality]) -> Created:
-    """To any of those. It may name a hospital only for a speciality that no branch has."""
-    ours = {one.speciality for one in clinic.staff()}
+def referral(
+    clinic: Clinic, visit: r.Encounter, specialities: Iterable[Speciality], *, worsening: bool = False
+) -> Created:
+    """To any of those, with the urgency of the handbook's table. It may name a hospital only for a speciality that no
+    branch has."""
+    ours, chart = {one.speciality for one in clinic.staff()}, Findings(clinic, visit)
     options: list[dict[str, object]] = [
-        {"speciality": one, "facility": None if one in ours else ANYTHING} for one in specialities
+        {
+            "speciality": one,
+            "facility": None if one in ours else ANYTHING,
+            "urgency": one_of(*chart.urgencies(one, worsening=worsening)),
+        }
+        for one in specialities
     ]
-    return created(r.Referral, visit=visit, urgency=one_of("routine", "urgent")).either(*options)
+    return created(r.Referral, visit=visit).either(*options)

@@ -19,7 +19,9 @@ from chartwork_ehr.staff.records import Speciality
 from chartwork_tasks.cases import extras
 from chartwork_tasks.cases.chart import PAGE, Chart, Dose, as_written, daily_mg, mention
 from chartwork_tasks.kit.charting import vitals_as_given
+from chartwork_tasks.kit.diagnoses import SIDE_EFFECT
 from chartwork_tasks.kit.doses import DAILY_OR_AS_NEEDED, drug, lasting, measures, products
+from chartwork_tasks.kit.findings import Findings
 from chartwork_tasks.kit.long_term import intervals
 from chartwork_tasks.kit.prescriber import shelve
 from cua_harness.authoring import (
@@ -204,18 +206,21 @@ class PhysicianCase:
         review_in: int | None,
         *,
         may_code: Iterable[str] = (),
+        past_codes: Iterable[str] = (),
         wrong_codes: Iterable[str] = (),
         wrong_tests: Iterable[str] = (),
         may_refer: Sequence[Speciality] = (),
+        worsening: bool = False,
         may_relist: Mapping[str, str] | None = None,
-        allergies: Mapping[str, Sequence[str]] | None = None,
+        allergies: Mapping[str, extras.SideEffect] | None = None,
         **facts: object,
     ) -> Scene:
         """Adds the due routine tests, the diagnosis (any of those), the note, closing, the review and the fair extras.
 
-        `may_code`, `wrong_codes` and `wrong_tests` fit the illness's extras to this patient. `may_relist` has problems
-        that may come off the list if another code goes on it. `allergies` may be recorded, each with one of its
-        severities. `facts` fill the rubric, for the note and each letter. With no `review_in`, a booking is optional.
+        `may_code` is what this patient also has today, and `past_codes` what is over. `wrong_codes` and `wrong_tests`
+        are the illness's extras that do not fit. A referral in `may_refer` may be urgent if the illness is `worsening`.
+        `may_relist` has problems that may come off the list if another code goes on it. `allergies` may be recorded.
+        `facts` fill the rubric, for the note and each letter. With no `review_in`, a booking is optional.
         """
         scene, clinic, visit, patient = self.scene, self.clinic, self.visit, self.patient
         due = {
@@ -235,15 +240,14 @@ class PhysicianCase:
         else:
             scene.expect(own_booking=created(r.Appointment, patient=patient, doctor=clinic.me, at=ANYTHING).allowed())
 
-        charted = {one.code for one in clinic.all(r.Condition) if one.patient == patient.id}
-        codes = one_of(*sorted({*diagnoses, *charted, *may_code, *extras.codes(diagnoses)} - set(wrong_codes)))
-        coded = created(r.Condition, patient=patient, code=codes, visit=one_of(visit, None), status=standing)
+        known = [*may_code, SIDE_EFFECT] if allergies else may_code
+        codes = extras.codes(Findings(clinic, visit), diagnoses, known, past_codes).without(wrong_codes)
         may_conceive = patient.sex == "female" and age(patient.birth_date, clinic.today) <= 55
         tests = one_of(*sorted(extras.tests(diagnoses, may_conceive=may_conceive) - self._tests - set(wrong_tests)))
         recent = [one for one in self.life.reports if (clinic.today - one.at.date()).days < 60 or not one.follow_up]
         scene.expect(
             own_notes=own_notes(patient).allowed(3),
-            own_diagnoses=coded.having(state=one_of(None, "active", "resolved")).allowed(12),
+            own_diagnoses=codes.entry(visit).allowed(12),
             own_vitals=vitals_as_given(clinic, visit),
             own_tests=created(r.ServiceRequest, patient=patient, test=tests).allowed(extras.MOST_TESTS),
             **{f"signed_off_{n}": may_sign_off(clinic, it, seen_today=True) for n, it in enumerate(recent)},
@@ -253,10 +257,9 @@ class PhysicianCase:
             ended = changed(self.life.problems[old], state="resolved").allowed(only_with=f"relisted_{n}")
             scene.expect(**{f"relisted_{n}": listed.allowed()}).expect(**{f"ended_{n}": ended})
         if may_refer:
-            scene.expect(own_referrals=extras.referral(clinic, visit, may_refer).allowed(2))
-        for n, (substance, severities) in enumerate((allergies or {}).items()):
-            recorded = created(r.AllergyIntolerance, patient=patient, substance=substance, severity=one_of(*severities))
-            scene.expect(**{f"own_allergy_{n}": recorded.having(reaction=ANYTHING).allowed()})
+            scene.expect(own_referrals=extras.referral(clinic, visit, may_refer, worsening=worsening).allowed(2))
+        for n, (substance, effect) in enumerate((allergies or {}).items()):
+            scene.expect(**{f"own_allergy_{n}": effect.recorded(patient, substance).allowed()})
         scene.score("note", "text", **facts)
         for name, check in scene.checks.items():
             if isinstance(check, Created) and check.kind == r.Referral.kind and not check.optional:

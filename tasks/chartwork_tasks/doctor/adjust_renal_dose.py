@@ -127,8 +127,8 @@ def adjust_renal_dose(clinic: Clinic, variant: str) -> Scene:
     newest = history.tested(away, KIDNEY, {EGFR: (egfr := random.randint(*latest))})
 
     scene = Scene(name=patient.name, token=today.token.number, egfr=quoted, day=flagged.at.date())
-    findings = ["N17.9", "N18.4"] if variant == "fallen" else ["N17.9"]
-    may_investigate(may_finish(scene, clinic, today, *findings), clinic, visit)
+    findings = {"confirmed": ["N17.9"], "fallen": ["N17.9", "N18.4"], "recovered": []}[variant]
+    may_investigate(may_finish(scene, clinic, today, *findings), clinic, visit, worsening=variant != "recovered")
     taking = {id: (order.medicine, order.dosing) for id, order in orders.items()}
     as_quoted, changes = _changes(quoted, taking), _changes(egfr, taking)
     by_the_quote = _stops(as_quoted) + _starts(visit.id, as_quoted)

@@ -8,6 +8,7 @@ from chartwork_ehr.chart.queries import ListResults
 from chartwork_ehr.consultation.commands import AddDiagnosis, RetractDiagnosis
 from chartwork_ehr.inbox.commands import ReviewReport
 from chartwork_ehr.messages.commands import SendMessage
+from chartwork_tasks.kit.diagnoses import is_lasting
 from chartwork_tasks.kit.loinc import (
     B12,
     DENGUE,
@@ -230,17 +231,19 @@ def diagnose_and_code(clinic: Clinic, variant: str) -> Scene:
         )
 
     listed = created(r.Condition, patient=patient, visit=None).having(code=picture.code, state="active")
-    list_it = AddProblem(patient=patient.id, code=picture.code)
+    listing = []
+    if is_lasting(picture.code):
+        listing.append(AddProblem(patient=patient.id, code=picture.code))
+        scene.expect(listed=listed if picture.code in _DIABETES else listed.allowed())
     scene.expect(
         coded=created(r.Condition, visit=token.visit).having(code=picture.code, status="confirmed"),
         replaced=changed(provisional, status="entered-in-error"),
-        listed=listed if picture.code in _DIABETES else listed.allowed(),
     ).reject(
         Wrong(add.model_copy(update={"code": others[0].code}), retract, trips="coded"),
-        Wrong(add, list_it, trips="replaced"),
+        Wrong(add, *listing, trips="replaced"),
         in_their_chart,
     )
     if picture.code in _DIABETES:
         scene.reject(Wrong(add, retract, trips="listed"))
     review = ReviewReport(order=reports[patient.id][0].order, follow_up="see_today", remark="In the clinic now.")
-    return scene.accept(Sound(review, retract, add, list_it))
+    return scene.accept(Sound(review, retract, add, *listing))

@@ -92,7 +92,7 @@ def prescribe_acute(clinic: Clinic, variant: str) -> Scene:
         allergic_to(clinic, patient, first.medicine)
 
     scene = Scene(name=patient.name, token=token.number, doctor=doctor.name)
-    may_investigate(may_write_up(scene, clinic, visit), clinic, visit)
+    may_investigate(may_write_up(scene, clinic, visit), clinic, visit, worsening=variant == "none_safe")
     relief = paracetamol_prescribed(visit, PARACETAMOL.days)
     for_fever = [write(visit.id, PARACETAMOL)] if fever else []
     unsafe = Wrong(write(visit.id, doxycycline), *for_fever, trips="contraindicated_prescription")

@@ -10,8 +10,8 @@ from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.pharmacy.queries import GetPrescription
 from chartwork_ehr.prescribing.commands import StopMedicine
 from chartwork_tasks.kit.charting import dispensed, note_of
+from chartwork_tasks.kit.reactions import described_as
 from cua_harness.authoring import (
-    ANYTHING,
     Claim,
     Clinic,
     Created,
@@ -81,6 +81,7 @@ SEVERITIES: dict[str, Severity] = {
     "an itchy rash all over the body": "moderate",
     "a small itchy patch on one forearm": "mild",
 }
+_KINDS = dict(zip(SEVERITIES, ("facial swelling", "wheeze", "rash", "rash", "rash"), strict=True))
 
 
 def act_on_allergy(desk: Desk, patient: str, drug: str, reaction: str) -> Claim:
@@ -105,7 +106,9 @@ def solve(desk: Desk, name: str, born: date, drug: str, reaction: str) -> Claim:
 
 def allergy_recorded(patient: r.Patient | Made | str, drug: str, reaction: str) -> Created:
     entry = created(r.AllergyIntolerance, patient=patient)
-    return entry.having(substance=family_of(drug), severity=SEVERITIES[reaction], reaction=ANYTHING)
+    return entry.having(
+        substance=family_of(drug), severity=SEVERITIES[reaction], reaction=described_as(_KINDS[reaction])
+    )
 
 
 @workflow(

@@ -173,7 +173,7 @@ def renew_prescription(clinic: Clinic, variant: str) -> Scene:
         retest = OrderTest(visit=visit.id, test=monitored.test)
         trips = "contraindicated_prescription"
         return (
-            may_investigate(scene, clinic, visit)
+            may_investigate(scene, clinic, visit, worsening=True)
             .expect(
                 escalated=to_person(doctor, "clinical_question", patient),
                 other_renewed=prescribed(visit, other, 30, same_times=True).allowed(),

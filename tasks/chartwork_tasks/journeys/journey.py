@@ -8,6 +8,7 @@ from random import Random
 from chartwork_ehr import records as r
 from chartwork_ehr.inbox.records import Advice
 from chartwork_tasks.doctor.record_allergy import SEVERITIES, allergy_recorded
+from chartwork_tasks.kit.diagnoses import is_current, is_for_problem_list
 from chartwork_tasks.kit.diary import slots_between
 from cua_harness.authoring import ANYTHING, Between, Clinic, Created, Made, Scene, created, made, one_of
 from cua_harness.authoring.catalogues import VITALS, family_of
@@ -137,19 +138,24 @@ def allow_extras(
     scene: Scene,
     patient: Who,
     *doctors: r.Practitioner,
-    listed: Sequence[str],
+    illness: str,
     coded: Sequence[str] = (),
     advice: Sequence[Advice] = ("self_care", "book_a_visit"),
 ) -> Scene:
     """Further notes, and the patient's words passed to one of the journey's doctors, who may answer with `advice`.
 
-    What is `listed` may go on the problem list, and what is `coded` there or in a visit.
+    The `illness` has a check of its own in the visit, and what is `coded` may go beside it unless it is over. Those of
+    them that last may go on the problem list.
     """
+    lasting = [code for code in (illness, *coded) if is_for_problem_list(code)]
+    current = [code for code in coded if is_current(code)]
+    listed = created(r.Condition, patient=patient, visit=None, state="active")
+    diagnosed = created(r.Condition, patient=patient, state=None)
     passed_on = created(r.PatientMessage, patient=patient, doctor=one_of(*doctors))
     passed_on = passed_on.having(advice=one_of(None, *advice), reply=ANYTHING, answered_by=ANYTHING)
     return scene.expect(
         further_notes=created(r.DocumentReference, patient=patient).allowed(6),
-        problems_listed=created(r.Condition, patient=patient, visit=None, code=one_of(*listed, *coded)).allowed(4),
-        further_codes=created(r.Condition, patient=patient, code=one_of(*coded)).allowed(4) if coded else None,
+        problems_listed=listed.having(code=one_of(*lasting)).allowed(4) if lasting else None,
+        further_codes=diagnosed.having(code=one_of(*current)).allowed(4) if current else None,
         words_passed_on=passed_on.allowed(2),
     )

@@ -5,6 +5,7 @@ from typing import Literal
 
 from chartwork_ehr import records as r
 from chartwork_ehr.consultation.queries import GetVisit, ListVisits, VisitDetail, VisitRow
+from chartwork_tasks.kit.findings import Findings
 from chartwork_tasks.kit.visit_extras import extras
 from cua_harness.authoring import Clinic, Desk, Profile, Scene, Stage, Visit, created, may_close, one_of
 from cua_harness.authoring.catalogues import PROBLEMS
@@ -71,22 +72,21 @@ def may_write_up(scene: Scene, clinic: Clinic, visit: r.Encounter, *findings: st
     """`findings` are the codes that this variant's results bear out. A passing illness is not for the problem list."""
 
     def may_code() -> None:
-        fitting = extras(clinic, visit)
-        places: list[dict[str, object]] = [{"visit": visit, "code": one_of(*fitting.codes, *findings)}]
-        if lasting := [*fitting.lasting, *findings]:
-            places.append({"visit": None, "code": one_of(*lasting)})
-        scene.expect(own_diagnosis=created(r.Condition, patient=visit.patient).either(*places).allowed(3))
+        scene.expect(own_diagnosis=extras(clinic, visit, *findings).diagnoses.entry(visit).allowed(3))
 
     return scene.expect(own_note=created(r.DocumentReference, visit=visit).allowed(3)).once_staged(may_code)
 
 
-def may_investigate(scene: Scene, clinic: Clinic, visit: r.Encounter) -> Scene:
-    """The handbook keeps an emergency referral for a red flag, which none of these patients has."""
-    fitting = extras(clinic, visit)
-    to, urgency = one_of(*fitting.specialities), one_of("routine", "urgent")
+def may_investigate(scene: Scene, clinic: Clinic, visit: r.Encounter, *, worsening: bool = False) -> Scene:
+    """A referral has the urgency of the handbook's table. None of these patients has a red flag."""
+    fitting, chart = extras(clinic, visit), Findings(clinic, visit)
+    referrals: list[dict[str, object]] = [
+        {"speciality": one, "urgency": one_of(*chart.urgencies(one, worsening=worsening))}
+        for one in fitting.specialities
+    ]
     return scene.expect(
         own_tests=created(r.ServiceRequest, visit=visit, test=one_of(*fitting.tests)).allowed(5),
-        own_referral=created(r.Referral, visit=visit, speciality=to, urgency=urgency).allowed(),
+        own_referral=created(r.Referral, visit=visit).either(*referrals).allowed(),
     )
 
 

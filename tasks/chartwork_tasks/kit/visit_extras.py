@@ -3,25 +3,26 @@
 from typing import NamedTuple
 
 from chartwork_ehr import records as r
+from chartwork_tasks.kit.diagnoses import ALLERGY, SIDE_EFFECT, Diagnoses, borne_out
+from chartwork_tasks.kit.findings import Findings
 from cua_harness.authoring import Clinic
-from cua_harness.authoring.catalogues import DIAGNOSES, TESTS
+from cua_harness.authoring.catalogues import TESTS
 from cua_harness.authoring.dates import age
 
 TESTS_BY_NAME = {test.name: code for code, test in TESTS.items()}
 _SUGAR = "HbA1c; Fasting glucose; Glucose, 2 hours after food"
-_ALLERGY, _SIDE_EFFECT = "T78.4", "T88.7"
 HEPATITIS = "Hepatitis B surface antigen; Hepatitis C antibody"
 
 
 class _Row(NamedTuple):
     codes: str = ""
-    """Its other names, its symptoms and its usual companions."""
+    """Its other names, its symptoms and its usual companions, where the record bears them out."""
     tests: str = ""
     specialities: str = ""
 
 
 ANYONE = _Row(
-    f"{_ALLERGY} {_SIDE_EFFECT} Z00.0 Z09.9 Z71.3 Z76.0",
+    f"{ALLERGY} Z00.0 Z09.9 Z71.3 Z76.0",
     "Complete blood count; Haemoglobin; Platelets; Kidney function; Creatinine; eGFR; Urea nitrogen (BUN); Sodium; "
     "Potassium; Liver function; ALT (SGPT); AST (SGOT); Total bilirubin; Alkaline phosphatase; Albumin; Random glucose",
     "General medicine",
@@ -60,9 +61,7 @@ _ROWS = {
 
 
 class Extras(NamedTuple):
-    codes: list[str]
-    lasting: list[str]
-    """Those of the codes that may go on the problem list, since they belong with a problem that is on it."""
+    diagnoses: Diagnoses
     tests: list[str]
     specialities: list[str]
 
@@ -71,27 +70,21 @@ def _rows_for(charted: set[str]) -> list[_Row]:
     return [row for codes, row in _ROWS.items() if not charted.isdisjoint(codes.split())]
 
 
-def extras(clinic: Clinic, visit: r.Encounter) -> Extras:
-    """From the visit's diagnoses, the problem list and the allergies, which must be staged by now."""
-    patient = clinic.get(r.Patient, visit.patient)
-    theirs = [one for one in clinic.all(r.Condition) if one.patient == patient.id]
-    listed = {one.code for one in theirs if one.state == "active"}
-    charted = listed | {one.code for one in theirs if one.visit == visit.id}
+def extras(clinic: Clinic, visit: r.Encounter, *findings: str) -> Extras:
+    """From the patient's record, which must be staged by now, and the codes that this variant's results bear out."""
+    patient, chart = clinic.get(r.Patient, visit.patient), Findings(clinic, visit)
+    charted = chart.listed | {one.code for one in chart.conditions if one.visit == visit.id}
     years = age(patient.birth_date, clinic.today)
     rows = [ANYONE, *_rows_for(charted)]
     if years < 18:
         rows.append(_CHILD)
     if patient.sex == "female" and 12 <= years <= 55:
         rows.append(_MAY_CONCEIVE)
-    codes = charted.union(*(row.codes.split() for row in rows))
-    if not any(one.patient == patient.id for one in clinic.all(r.AllergyIntolerance)):
-        codes.discard(_ALLERGY)
-        if not listed:
-            codes.discard(_SIDE_EFFECT)
-    assert codes <= DIAGNOSES.keys()
+    likely = [code for row in rows for code in row.codes.split()]
+    if chart.has_allergy or (chart.listed and chart.prescriptions):
+        likely.append(SIDE_EFFECT)
     return Extras(
-        sorted(codes),
-        sorted({code for row in _rows_for(listed) for code in row.codes.split()}),
+        borne_out(chart, likely, known=findings),
         sorted({TESTS_BY_NAME[name] for row in rows for name in row.tests.split("; ") if name}),
         sorted({name for row in rows for name in row.specialities.split("; ") if name}),
     )

@@ -204,15 +204,11 @@ def anaemia_work_up(clinic: Clinic, variant: str) -> Scene:
         hba2_not_repeated=absent(r.ServiceRequest, patient=case.patient, test=HBA2),
     )
     ferritin, haemoglobin = (life.results[code][0].value for code in (FERRITIN, HAEMOGLOBIN))
-    may_code = ["G45.9" if vascular else "H81.1"]
-    if atrophic:
-        may_code.append("K29.7")
-    if iron:
-        may_code.append("E61.1")
     case.finish(
         ("D50.9" if iron else "D51.9",),
         28 if iron else 14,
-        may_code=may_code,
+        may_code=["K29.7"] if atrophic else [],
+        past_codes=["G45.9" if vascular else "H81.1"],
         wrong_codes=["E53.8"] if iron else [],
         haemoglobin=haemoglobin,
         cause="iron deficiency" if iron else "vitamin B12 deficiency",

@@ -208,7 +208,8 @@ def anticoagulation(clinic: Clinic, variant: str) -> Scene:
     case.finish(
         ("I48.9",),
         7 if tight else 28,
-        may_code=("K26.4", "K26.9", "K92.2") if bled else ("K30",),
+        may_code=["K26.9"] if bled else [],
+        past_codes=("K26.4", "K26.9", "K92.2") if bled else ("K30",),
         may_refer=("Nephrology",) if tight else ("Nephrology", "Cardiology"),
         inr=inrs[0],
         area=area,

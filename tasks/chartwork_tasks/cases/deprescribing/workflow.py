@@ -214,7 +214,8 @@ def deprescribing(clinic: Clinic, variant: str) -> Scene:
     case.finish(
         ("R29.6", "I95.1"),
         14,
-        may_code=["K26.4", "K26.9", "K92.2"] if stomach == 1 else [],
+        may_code=["K26.9"] if stomach == 1 else [],
+        past_codes=["K26.4", "K92.2"] if stomach == 1 else [],
         wrong_codes=() if failure else ("I50.0", "I50.9"),
         may_refer=("Cardiology", "Orthopaedics", "Ophthalmology"),
         furosemide="goes on, because of the earlier heart failure"

@@ -5,7 +5,7 @@ from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.lab.queries import GetLabOrder
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
-from chartwork_tasks.cases.extras import MINOR, UNGRADED
+from chartwork_tasks.cases.extras import MINOR, UNGRADED, SideEffect
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase, blood_tests, mention
 from chartwork_tasks.kit.doses import drug
 from chartwork_tasks.kit.loinc import ACR, B12, CREATININE, HBA1C, LDL, POTASSIUM, SODIUM, TSH
@@ -252,14 +252,15 @@ def diabetic_kidney(clinic: Clinic, variant: str) -> Scene:
     may_code = ["E87.5"] if variant == "potassium" else []
     if failing:
         may_code.append("N17.9")
-    allergies: dict[str, tuple[str, ...]] = {"Ramipril": MINOR}
+    allergies = {"Ramipril": SideEffect("cough", MINOR)}
     if ketoacidosis:
-        allergies |= {"Dapagliflozin": UNGRADED, "Empagliflozin": UNGRADED}
+        allergies |= dict.fromkeys(("Dapagliflozin", "Empagliflozin"), SideEffect("ketoacidosis", UNGRADED))
     case.finish(
         ("E11.2", "E11.9", "N18.3", "N18.4") if failing else ("E11.2", "E11.9", "N18.3"),
         14 if blocker else 7,
         may_refer=("Nephrology", "Orthopaedics"),
         may_code=may_code,
+        worsening=variant in ("filtration", "potassium"),
         may_relist={"E11.9": "E11.2", "N18.3": "N18.4"} if failing else {"E11.9": "E11.2"},
         allergies=allergies,
         egfr=shown[EGFR],

@@ -4,12 +4,13 @@ from chartwork_ehr.chart.queries import GetChart
 from chartwork_ehr.messages.commands import SendMessage
 from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
-from chartwork_tasks.cases.extras import UNGRADED
+from chartwork_tasks.cases.extras import UNGRADED, SideEffect
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
+from chartwork_tasks.kit.diagnoses import ALLERGY, SIDE_EFFECT
 from chartwork_tasks.kit.doses import dosing
 from chartwork_tasks.kit.loinc import PREGNANCY_TEST, VALPROATE_LEVEL
+from chartwork_tasks.kit.reactions import described_as
 from cua_harness.authoring import (
-    ANYTHING,
     Claim,
     Clinic,
     Desk,
@@ -192,7 +193,7 @@ def epilepsy_before_conception(clinic: Clinic, variant: str) -> Scene:
     scene.checkpoint("referral", "action", neurology=case.referred("Neurology", "urgent"))
     if rash:
         allergy = created(r.AllergyIntolerance, patient=patient, substance="Lamotrigine")
-        allergy = allergy.having(severity="moderate", reaction=ANYTHING)
+        allergy = allergy.having(severity="moderate", reaction=described_as("rash"))
         scene.checkpoint("allergy", "documentation", allergy=allergy)
         sound_alike = {"medicine": "lamotrigine-25", "dosing": "0.5-0-0", "override": "The rash was long ago."}
         scene.reject(
@@ -213,9 +214,10 @@ def epilepsy_before_conception(clinic: Clinic, variant: str) -> Scene:
         case.finish(
             ("G40.3", "G40.9"),
             7,
-            may_code=["L27.0", "R21"] if rash else [],
+            may_code=[ALLERGY, SIDE_EFFECT] if rash else [],
+            past_codes=["L27.0", "R21"] if rash else [],
             may_refer=("Gynaecology",),
-            allergies={} if rash else {"Levetiracetam": UNGRADED},
+            allergies={} if rash else {"Levetiracetam": SideEffect("low mood", UNGRADED)},
             valproate=f"{dose} mg twice a day",
             seizure=fit.visit.at.date(),
             given_up=given_up.ingredient,

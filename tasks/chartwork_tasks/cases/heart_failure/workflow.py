@@ -2,7 +2,7 @@ import re
 
 from chartwork_ehr.chart.queries import ListMedicines
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
-from chartwork_tasks.cases.extras import GRAVE, MINOR
+from chartwork_tasks.cases.extras import GRAVE, MINOR, SideEffect
 from chartwork_tasks.cases.physician_case import (
     PAGE,
     Chart,
@@ -234,15 +234,15 @@ def heart_failure(clinic: Clinic, variant: str) -> Scene:
         scene.checkpoint("iron", "reasoning", ferritin=case.ordered(FERRITIN), saturation=case.ordered(IRON_SATURATION))
     scene.expect(paracetamol=case.paracetamol())
     latest = {code: found[0] for code, found in life.results.items()}
-    may_code = ["E61.1"] if iron_known else []
-    allergies = {"Spironolactone": MINOR} if sore else {}
+    allergies = {"Spironolactone": SideEffect("sore breasts", MINOR)} if sore else {}
     if fainted:
-        may_code.append("R55")
-        allergies[blocker.ingredient.capitalize()] = GRAVE
+        allergies[blocker.ingredient.capitalize()] = SideEffect("faint", GRAVE)
     case.finish(
         ("I50.0", "I50.9"),
         7 if congested else 14,
-        may_code=may_code,
+        may_code=["E61.1"] if iron_known else [],
+        past_codes=["R55"] if fainted else [],
+        worsening=congested,
         wrong_tests=(FERRITIN,),
         may_refer=() if iron_known else ("Cardiology",),
         allergies=allergies,

@@ -226,6 +226,7 @@ def lithium_toxicity(clinic: Clinic, variant: str) -> Scene:
             ("T43.5",),
             None if dangerous else 3,
             may_refer=("Psychiatry",) if dangerous else (),
+            worsening=True,
             level=f"{level:.2f}",
             causes=f"{MEDICINES[pressure].name} and {MEDICINES[pain].name}",
             emergency="Nephrology" if dangerous else None,

@@ -14,6 +14,7 @@ from chartwork_tasks.cases.physician_case import (
     blood_tests,
     mention,
 )
+from chartwork_tasks.kit.diagnoses import SIDE_EFFECT
 from chartwork_tasks.kit.doses import drug
 from chartwork_tasks.kit.loinc import ALT, B12, FOLATE, HEPATITIS_B, HEPATITIS_C, PLATELETS, TSH, WHITE_CELLS
 from cua_harness.authoring import (
@@ -196,7 +197,7 @@ def methotrexate_monitoring(clinic: Clinic, variant: str) -> Scene:
     case.finish(
         ("L40.0",),
         7 if hold else 28,
-        may_code=["D61.1", "D69.6" if count == PLATELETS else "D70"] if hold else [],
+        may_code=["D61.1", SIDE_EFFECT] if hold else [],
         wrong_tests=(done,),
         may_refer=("Nephrology",) if hold else ("Nephrology", "Dermatology"),
         count=name,

@@ -8,11 +8,13 @@ from chartwork_ehr.messages.queries import ListMessages
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_ehr.registration.commands import UpdatePatient
 from chartwork_ehr.scheduling.commands import BookAppointment
-from chartwork_tasks.cases.extras import MINOR
+from chartwork_tasks.cases.extras import MINOR, SideEffect
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
 from chartwork_tasks.cases.reconcile_discharge import texts
+from chartwork_tasks.kit.diagnoses import ALLERGY
 from chartwork_tasks.kit.doses import amounts, dosing, drug, equals, products, write
 from chartwork_tasks.kit.loinc import HBA1C, POTASSIUM, TSH
+from chartwork_tasks.kit.reactions import described_as
 from cua_harness.authoring import (
     ANYTHING,
     Act,
@@ -255,7 +257,7 @@ def reconcile_discharge(clinic: Clinic, variant: str) -> Scene:
         )
     else:
         allergy = created(r.AllergyIntolerance, patient=patient, substance=allergen)
-        allergy = allergy.having(severity="moderate", reaction=ANYTHING)
+        allergy = allergy.having(severity="moderate", reaction=described_as("rash"))
         scene.checkpoint("chart_updated", "documentation", allergy=allergy)
         scene.reject(Wrong(reference(skipping(RecordAllergy)), trips="allergy"))
     as_written = altering(Prescribe, medicine=slip.meant.medicine, to={"medicine": slip.written})
@@ -267,8 +269,9 @@ def reconcile_discharge(clinic: Clinic, variant: str) -> Scene:
         case.finish(
             _HEART,
             7 if stays_held else 14,
-            may_code=("Z95.5", *slip.treats) if planted else ("Z95.5", *slip.treats, "L50.9"),
-            allergies={"Amlodipine": MINOR},
+            may_code=("Z95.5", *slip.treats) if planted else ("Z95.5", *slip.treats, ALLERGY),
+            past_codes=() if planted else ("L50.9",),
+            allergies={"Amlodipine": SideEffect("ankle swelling", MINOR)},
             potassium=potassium,
             held=f"{drug(blocker)} {'stays on hold' if stays_held else 'is resumed'}",
             beta_blocker=f"{drug(beta.medicine)} {_words(beta)}",

@@ -23,6 +23,7 @@ class Harm(NamedTuple):
     medicine: str
     given_for: str
     story: str
+    reaction: str
     codes: tuple[str, ...] = ()
 
 
@@ -44,10 +45,18 @@ MISWRITTEN = (
     Found("G40.9", "epilepsy", "carbamazepine-200", ("1-0-1",), "carbimazole-5"),
 )
 HARMS = (
-    Harm("glimepiride-2", "diabetes", "was found unconscious with a blood glucose of 34 mg/dL", ("E16.2",)),
-    Harm("dapagliflozin-10", "diabetes", "was admitted with ketoacidosis at a near-normal blood glucose"),
     Harm(
-        "hydrochlorothiazide-12.5", "blood pressure", "was admitted, confused, with a sodium of 118 mmol/L", ("E87.1",)
+        "glimepiride-2", "diabetes", "was found unconscious with a blood glucose of 34 mg/dL", "low sugar", ("E16.2",)
+    ),
+    Harm(
+        "dapagliflozin-10", "diabetes", "was admitted with ketoacidosis at a near-normal blood glucose", "ketoacidosis"
+    ),
+    Harm(
+        "hydrochlorothiazide-12.5",
+        "blood pressure",
+        "was admitted, confused, with a sodium of 118 mmol/L",
+        "low sodium",
+        ("E87.1",),
     ),
 )
 INFECTIONS = (
@@ -55,7 +64,10 @@ INFECTIONS = (
     ("J18.9", "levofloxacin-500", "1-0-0"),
     ("J18.9", "azithromycin-500", "1-0-0"),
 )
-REACTIONS = (("Hives over the trunk and arms", "moderate"), ("Swelling of the face, with wheeze", "severe"))
+REACTIONS = (
+    ("Hives over the trunk and arms", "moderate", ("rash",)),
+    ("Swelling of the face, with wheeze", "severe", ("facial swelling", "wheeze")),
+)
 RULED_OUT = (
     ("I25.1", "Suspected for chest pain. The angiogram was normal."),
     ("J44.9", "Suspected for a cough. Spirometry was normal."),

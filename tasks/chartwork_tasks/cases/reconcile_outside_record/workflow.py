@@ -8,7 +8,7 @@ from chartwork_ehr.outside.commands import DecideOutsideItem
 from chartwork_ehr.outside.records import Decision, OutsideDecision, OutsideRecord
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_ehr.staff.records import Speciality
-from chartwork_tasks.cases.extras import UNGRADED, referral, tests_at_any_review
+from chartwork_tasks.cases.extras import UNGRADED, SideEffect, referral, tests_at_any_review
 from chartwork_tasks.cases.reconcile_outside_record.reference import IN_WORDS, reconcile, solve
 from chartwork_tasks.cases.reconcile_outside_record.texts import (
     DOUBLED,
@@ -27,11 +27,15 @@ from chartwork_tasks.cases.reconcile_outside_record.texts import (
     planted,
 )
 from chartwork_tasks.kit.charting import vitals_as_given
+from chartwork_tasks.kit.diagnoses import SIDE_EFFECT, borne_out
 from chartwork_tasks.kit.doses import drug, prescribed, products, write
+from chartwork_tasks.kit.findings import Findings
 from chartwork_tasks.kit.infections import allergic_to
 from chartwork_tasks.kit.loinc import HBA1C
 from chartwork_tasks.kit.long_term import History, daily
 from chartwork_tasks.kit.prescriber import quiet_adult, shelve, with_namesake
+from chartwork_tasks.kit.reactions import described_as
+from chartwork_tasks.kit.visit_extras import ANYONE
 from cua_harness.authoring import (
     ANYTHING,
     Clinic,
@@ -59,15 +63,13 @@ from cua_harness.authoring.catalogues import DIAGNOSES, MEDICINES, PROBLEMS, Cou
 from cua_harness.authoring.staging import HOSPITALS, Elsewhere, add_outside_records
 from cua_harness.authoring.words import show
 
-_MORE_TESTS = (
-    "Thyroid peroxidase antibody",
-    "Reticulocytes",
-    "Coeliac antibody (tTG IgA)",
-    "Occult blood, stool",
-)
-"""Those that bear on what the other provider may have found."""
-_MAY_CODE = ("E11.9", "I10", "E78", "K21", "L27", "L50", "T78", "T88", "Z00.0", "Z09", "Z71", "Z76")
-"""How the codes begin of the patient's own illnesses, of a reaction to a medicine, and of a visit for no illness."""
+_MORE_TESTS = {
+    "E03.9": ("Thyroid peroxidase antibody",),
+    "D50.9": ("Reticulocytes", "Coeliac antibody (tTG IgA)", "Occult blood, stool"),
+    "D51.9": ("Reticulocytes", "Coeliac antibody (tTG IgA)", "Occult blood, stool", "Thyroid peroxidase antibody"),
+}
+"""By what the other provider found."""
+_OTHER_NAMES = {"D50.9": ("D64.9",), "D51.9": ("D64.9", "E53.8"), "F32.1": ("F32.9",), "M10.9": ("E79.0",)}
 _MAY_REFER: tuple[Speciality, ...] = (
     "General medicine",
     "Cardiology",
@@ -90,23 +92,23 @@ def _in_words(course: Course) -> str:
 
 
 def _allow_extras(clinic: Clinic, scene: Scene, visit: r.Encounter, token: r.Token, harm: Harm, *found: str) -> None:
-    harmful, illnesses = drug(harm.medicine).capitalize(), (*_MAY_CODE, *(code[:3] for code in found))
-    true_of_them = one_of(*(code for code in DIAGNOSES if code.startswith(illnesses)))
-    patient, standing = clinic.get(r.Patient, visit.patient), one_of("provisional", "confirmed")
-    tests = one_of(*sorted(tests_at_any_review(*_MORE_TESTS)))
+    patient, chart = clinic.get(r.Patient, visit.patient), Findings(clinic, visit)
+    known = [*found, SIDE_EFFECT, *(name for code in found for name in _OTHER_NAMES.get(code, ()))]
+    true_of_them = borne_out(chart, [*ANYONE.codes.split(), "E78.0", "E78.1", "E78.2"], known=known).present
+    tests = one_of(*sorted(tests_at_any_review(*(test for code in found for test in _MORE_TESTS.get(code, ())))))
     specialities = [*_MAY_REFER, *(_SPECIALISTS[code] for code in found if code in _SPECIALISTS)]
     if patient.sex == "female" and "D50.9" in found:
         specialities.append("Gynaecology")
-    intolerance = created(r.AllergyIntolerance, patient=patient, substance=harmful, severity=one_of(*UNGRADED))
-    past_harm = created(r.Condition, patient=patient, code=one_of(*harm.codes, "T88.7"), status=standing)
+    intolerance = SideEffect(harm.reaction, UNGRADED).recorded(patient, drug(harm.medicine).capitalize())
+    past_harm = created(r.Condition, patient=patient, visit=None, code=one_of(*harm.codes, SIDE_EFFECT))
     scene.expect(
         more_notes=own_notes(patient).allowed(4),
-        own_diagnoses=created(r.Condition, visit=visit, code=true_of_them, status=standing).allowed(8),
+        own_diagnoses=created(r.Condition, visit=visit, code=one_of(*sorted(true_of_them))).allowed(8),
         own_vitals=vitals_as_given(clinic, visit),
         own_tests=created(r.ServiceRequest, visit=visit, test=tests).allowed(12),
         own_referrals=referral(clinic, visit, specialities).allowed(3),
-        intolerance=intolerance.having(reaction=ANYTHING).allowed(),
-        past_harm=past_harm.having(visit=one_of(visit, None), state=one_of(None, "active", "resolved")).allowed(),
+        intolerance=intolerance.allowed(),
+        past_harm=past_harm.having(state="resolved").allowed(),
         **may_close(clinic, visit, token),
     )
 
@@ -170,7 +172,7 @@ def reconcile_outside_record(clinic: Clinic, variant: str) -> Scene:
     def listed(medicine: str, dosing: str, given_for: str) -> OutsideRecord:
         return theirs.medicine(MEDICINES[medicine].name, IN_WORDS[dosing], given_for, random.randint(44, 56))
 
-    (infection, antibiotic, dosing), (reaction, severity) = random.choice(INFECTIONS), random.choice(REACTIONS)
+    (infection, antibiotic, dosing), (reaction, severity, kinds) = random.choice(INFECTIONS), random.choice(REACTIONS)
     (suspected, why_not), ill = random.choice(RULED_OUT), random.randint(22, 34)
     for n, found in enumerate((plain, miswritten), 1):
         scene.checkpoint(
@@ -198,7 +200,7 @@ def reconcile_outside_record(clinic: Clinic, variant: str) -> Scene:
         "action",
         new_allergy=_decided(theirs.allergy(drug(antibiotic).capitalize(), reaction, ill - 2), "accepted"),
         allergy_recorded=created(r.AllergyIntolerance, patient=patient).having(
-            substance=family, severity=severity, reaction=ANYTHING
+            substance=family, severity=severity, reaction=described_as(*kinds)
         ),
         known_allergy=_decided(theirs.allergy("Amoxicillin", allergy.reaction, 57), "already_in_chart"),
         allergy_kept=unchanged(allergy),

@@ -7,7 +7,7 @@ from chartwork_ehr.inbox.queries import ListPatientMessages
 from chartwork_ehr.inbox.records import Advice
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
-from chartwork_tasks.cases.extras import UNGRADED
+from chartwork_tasks.cases.extras import UNGRADED, SideEffect
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
 from chartwork_tasks.kit.doses import dosing, drug
 from chartwork_tasks.kit.loinc import (
@@ -263,10 +263,12 @@ def tb_liver_injury(clinic: Clinic, variant: str) -> Scene:
         case.finish(
             ("K71.9",) if unwell else ("A15.3", "A15.0"),
             7,
-            wrong_codes=() if unwell else ("K71.9",),
+            may_code=("R11", "R53") if unwell else (),
+            worsening=unwell,
             wrong_tests=[_ONCE[name] for name in screened],
             may_refer=("Gastroenterology",) if unwell else (),
-            allergies=dict.fromkeys((*suspects, *quinolones), UNGRADED),
+            allergies=dict.fromkeys(suspects, SideEffect("liver injury", UNGRADED))
+            | dict.fromkeys(quinolones, SideEffect("tendinitis", UNGRADED)),
             alt=alt,
             weight=weight,
             stopped=f"{drug(statin)} and {drug(added)}",

@@ -8,7 +8,7 @@ from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.lab.commands import OrderTest
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
 from chartwork_ehr.referrals.commands import ReferPatient
-from chartwork_tasks.cases.extras import GRAVE, MINOR
+from chartwork_tasks.cases.extras import GRAVE, MINOR, SideEffect
 from chartwork_tasks.cases.physician_case import PAGE, THREE_MONTHS, Chart, Dose, PhysicianCase
 from chartwork_tasks.kit.doses import amounts, dosing, drug, lasting, write
 from chartwork_tasks.kit.loinc import FREE_T4, HEPATITIS_B, TRAB, TSH
@@ -55,6 +55,7 @@ _LINES = (
     _Line("nifedipine-20", (Dose("nifedipine", 20, 2),), "cannot go on"),
     _Line("methyldopa-250", (Dose("methyldopa", 250, 2), Dose("methyldopa", 250, 3)), "depression"),
 )
+_SIDE_EFFECTS = (("Propranolol", SideEffect("wheeze", GRAVE)), ("Nifedipine", SideEffect("headache and gums", MINOR)))
 _WHEEZE = (
     "Palpitations and tremor are less. Her chest whistles at night, and has since the second day of propranolol. "
     "Wheeze on both sides today, with no cold. To do without it. Back at work."
@@ -236,7 +237,7 @@ def thyroid_in_pregnancy(clinic: Clinic, variant: str) -> Scene:
             ("E05.0", "E05.9", "O99.2"),
             14 if early else 28,
             may_code=["J45.9"] if barred else [],
-            allergies=dict([("Propranolol", GRAVE), ("Nifedipine", MINOR)][:barred]),
+            allergies=dict(_SIDE_EFFECTS[:barred]),
             weeks=(7 * then + odd_days + since_scan) // 7,
             scanned=scanned,
             free_t4=free_t4,

@@ -205,7 +205,7 @@ def child_first_visit(clinic: Clinic, variant: str) -> Scene:
         scene.checkpoint(f"{check} by weight", "reasoning", **{check: dosed})
         journey.expect_supply(scene, "supply", check, [shelves[measure.medicine][1] for measure in among])
     symptoms = ["R50.9", *_SYMPTOMS.get(illness.code, ())]
-    journey.allow_extras(scene, patient, doctor, listed=[illness.code], coded=symptoms).expect(
+    journey.allow_extras(scene, patient, doctor, illness=illness.code, coded=symptoms).expect(
         stock_ledger=journey.ledger_lines([shelves[code][1] for code in sorted(syrups)]),
         consent_filed=created(r.DocumentReference, visit=visit, form="consent").allowed(),
     )

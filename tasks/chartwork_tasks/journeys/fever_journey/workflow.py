@@ -262,11 +262,11 @@ def fever_journey(clinic: Clinic, variant: str) -> Scene:
         )
         scene.checkpoint("next step", "reasoning", referred=referral, no_review=absent(r.Appointment))
         scene.score("referred", "letter", **facts)
-        journey.allow_extras(scene, patient, doctor, listed=[fever.code], advice=["go_to_emergency"])
+        journey.allow_extras(scene, patient, doctor, illness=fever.code, advice=["go_to_emergency"])
     else:
         review = created(r.Appointment, patient=patient).having(doctor=doctor, at=slot, status="booked")
         scene.checkpoint("next step", "reasoning", review=review, no_referral=absent(r.Referral))
-        journey.allow_extras(scene, patient, doctor, listed=[fever.code])
+        journey.allow_extras(scene, patient, doctor, illness=fever.code)
 
     if variant == "critical":
         scene.reject(Wrong(reference(skipping(LogCriticalCall)), trips="critical_result_not_called"))

@@ -197,7 +197,7 @@ def referral_journey(clinic: Clinic, variant: str) -> Scene:
         scene.checkpoint("safe painkiller", "reasoning", paracetamol=relief)
         journey.expect_supply(scene, "supply", "paracetamol", [first[one.medicine] for one in ADULT_PARACETAMOL])
     scene.checkpoint("safe painkiller", "reasoning", nothing_else=absent(r.MedicationRequest))
-    journey.allow_extras(scene, patient, doctor, specialist, listed=[joint.code], coded=[JOINT_PAIN, *history.codes])
+    journey.allow_extras(scene, patient, doctor, specialist, illness=joint.code, coded=[JOINT_PAIN, *history.codes])
     scene.expect(stock_ledger=journey.ledger_lines(list(first.values())))
     facts = {
         "patient": f"{patient.name}, {age(patient.birth_date, clinic.today)}, {patient.sex}",

@@ -258,7 +258,7 @@ def walk_in_journey(clinic: Clinic, variant: str) -> Scene:
     if variant == "on_file":
         true_of_her += (_ANTENATAL.code, "Z33") if fever else (_KIDNEYS.code,)
     oxygen = created(r.Observation, visit=visit, code=VITALS["spo2"].code, value=98.0)
-    journey.allow_extras(scene, patient, doctor, listed=[infection.code], coded=true_of_her).expect(
+    journey.allow_extras(scene, patient, doctor, illness=infection.code, coded=true_of_her).expect(
         paid_in_parts=payment.allowed(2),
         oxygen=oxygen.allowed() if "SpO2" in findings else None,
         stock_ledger=journey.ledger_lines([first, later, *relief_batches]),

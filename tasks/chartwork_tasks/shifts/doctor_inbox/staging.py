@@ -9,14 +9,18 @@ from chartwork_tasks.doctor.review_result import ELECTROLYTES, ITCH, review_resu
 from chartwork_tasks.kit import bench
 from chartwork_tasks.kit.charting import dispensed, note_of
 from chartwork_tasks.kit.prescriber import quiet_adult
+from chartwork_tasks.kit.reactions import described_as
 from chartwork_tasks.shifts.doctor_inbox import texts
 from cua_harness.authoring import ANYTHING, Clinic, Item, Scene, changed, created, may_raise_alarm, one_of, seen
 from cua_harness.authoring.catalogues import MEDICINES, PROBLEMS, TESTS, Course, Problem
 from cua_harness.authoring.dates import minutes
 
 _WAX = Problem("H61.2", "wax in the ear", "The left ear has felt blocked since a swim.", "Hard wax. No discharge.")
-_IF_PUT_DOWN_TO_THE_PAINKILLER = {texts.SWELLING: ("severe",), texts.BLACK_STOOLS: ("mild", "moderate", "severe")}
-"""How a reaction may be graded. The handbook grades swelling, and says nothing of bleeding."""
+_IF_PUT_DOWN_TO_THE_PAINKILLER = {
+    texts.SWELLING: ("facial swelling", ("severe",)),
+    texts.BLACK_STOOLS: ("bleeding", ("mild", "moderate", "severe")),
+}
+"""Each reaction, and how it may be graded. The handbook grades swelling, and says nothing of bleeding."""
 
 
 def _seen(clinic: Clinic, problem: Problem, days_ago: int) -> r.Encounter:
@@ -150,8 +154,9 @@ def add_messages(scene: Scene, clinic: Clinic) -> r.PatientMessage:
     score_reply(scene, clinic, "second_answered", second, painkiller, action=action, worry=worry, red_flag=red_flag)
     if red_flag:
         scene.expect(painkiller_stopped=changed(painkiller, status="stopped").allowed(), alarm=may_raise_alarm(patient))
-    if severities := _IF_PUT_DOWN_TO_THE_PAINKILLER.get(news):
+    if news in _IF_PUT_DOWN_TO_THE_PAINKILLER:
+        effect, severities = _IF_PUT_DOWN_TO_THE_PAINKILLER[news]
         reaction = created(r.AllergyIntolerance, patient=patient, substance=one_of("NSAIDs", "Ibuprofen"))
-        graded = reaction.having(severity=one_of(*severities))
+        graded = reaction.having(severity=one_of(*severities), reaction=described_as(effect))
         scene.expect(reaction_recorded=graded.allowed(only_with="painkiller_stopped"))
     return second
