@@ -58,6 +58,7 @@ __all__ = ["PAGE", "THREE_MONTHS", "Chart", "Dose", "PhysicianCase", "as_written
 THREE_MONTHS = 93
 _LONG_TERM = (28, THREE_MONTHS)
 _MOST_PARACETAMOL_MG = 3000
+_CHECK_UP = "Z00.0"
 _CLEAR_DAYS = 10
 """How far from falling due a routine test must be."""
 
@@ -242,6 +243,8 @@ class PhysicianCase:
 
         known = [*may_code, SIDE_EFFECT] if allergies else may_code
         codes = extras.codes(Findings(clinic, visit), diagnoses, known, past_codes).without(wrong_codes)
+        if worsening:
+            codes = codes.without([_CHECK_UP])
         may_conceive = patient.sex == "female" and age(patient.birth_date, clinic.today) <= 55
         tests = one_of(*sorted(extras.tests(diagnoses, may_conceive=may_conceive) - self._tests - set(wrong_tests)))
         recent = [one for one in self.life.reports if (clinic.today - one.at.date()).days < 60 or not one.follow_up]

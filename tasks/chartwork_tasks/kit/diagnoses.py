@@ -10,8 +10,8 @@ from cua_harness.authoring import Created, created, one_of
 from cua_harness.authoring.catalogues import DIAGNOSES
 
 ALLERGY, SIDE_EFFECT = "T78.4", "T88.7"
-_RECENT_DAYS = 60
-"""For so long an illness that was coded at a visit may still be going on."""
+_FRESH_DAYS, _TREATED_DAYS = 7, 60
+"""For so long a passing illness may still be going on: at all, and while its treatment runs."""
 _LASTING = (
     "A15 A16 A18 A30 B18 B24 B35.1 C D25 D5 D63 D64 D69 D70 E03 E04 E05.0 E06 E10 E11 E28 E44 E5 E6 E7 E89 F G2 G3 "
     "G40 G43 G44 G47 G5 G6 H04 H25 H40 H52 H9 I05 I1 I2 I3 I4 I5 I6 I7 I83 I95 J30 J31 J32 J33 J34 J35 J42 J44.9 J45 "
@@ -36,6 +36,10 @@ def _diabetic(chart: Findings) -> bool:
     return any(code.startswith("E11") for code in chart.listed)
 
 
+def _came_for_a_check(chart: Findings) -> bool:
+    return bool(chart.listed) and all(is_lasting(one.code) for one in chart.conditions if one.visit == chart.visit.id)
+
+
 _EVIDENCE: dict[str, Callable[[Findings], bool]] = {
     "E11.2": _diabetic,
     "E11.4": _diabetic,
@@ -49,13 +53,13 @@ _EVIDENCE: dict[str, Callable[[Findings], bool]] = {
     "K21.0": lambda chart: chart.says("barrett|oesophagitis", ever=True),
     "L02.9": lambda chart: chart.says(r"abscess|boil|pus\b|fluctuan"),
     "L03.1": lambda chart: chart.says("cellulitis|spreading|red"),
-    "N18.2": lambda chart: chart.latest_in("eGFR", 60, 90),
+    "M25.5": lambda chart: any(one.code.startswith(("M0", "M1", "M25", "M75")) for one in chart.conditions),
     "N18.3": lambda chart: chart.latest_in("eGFR", 30, 60),
     "R05": lambda chart: chart.says("cough"),
     "R30.0": lambda chart: chart.says("burning|dysuria|sting"),
     "R50.9": lambda chart: chart.says("fever|febrile") or chart.latest_in("Temperature", 37.5, inf, within_days=0),
     "R51": lambda chart: chart.says("headache|facial pain|pain (over|in) the (face|cheek|forehead)"),
-    "Z00.0": lambda chart: bool(chart.listed),
+    "Z00.0": _came_for_a_check,
     "Z09.9": lambda chart: bool(chart.listed) or any(one.visit != chart.visit.id for one in chart.prescriptions),
     "Z76.0": lambda chart: any(one.days >= 28 for one in chart.prescriptions),
     ALLERGY: lambda chart: chart.has_allergy,
@@ -96,6 +100,18 @@ class Diagnoses(NamedTuple):
         return created(r.Condition, patient=visit.patient).either(*options)
 
 
+def _goes_on(chart: Findings, charted: r.Condition) -> bool:
+    if charted.state == "resolved":
+        return False
+    if charted.visit == chart.visit.id or (is_lasting(charted.code) and charted.status == "confirmed"):
+        return True
+    if charted.code.startswith("Z"):
+        return False
+    day = charted.at.date()
+    is_treated = any(one.at.date() == day for one in chart.running)
+    return (chart.today - day).days <= (_TREATED_DAYS if is_treated else _FRESH_DAYS)
+
+
 def borne_out(
     chart: Findings, likely: Iterable[str] = (), *, known: Iterable[str] = (), past: Iterable[str] = ()
 ) -> Diagnoses:
@@ -110,9 +126,7 @@ def borne_out(
     over = set(told_as_over)
     present = {code for code in likely if code not in _EVIDENCE or _EVIDENCE[code](chart)}
     for one in chart.conditions:
-        is_recent = (chart.today - one.at.date()).days <= _RECENT_DAYS
-        goes_on = is_recent or (is_lasting(one.code) and one.status == "confirmed")
-        if goes_on and one.state != "resolved" and one.code not in told_as_over:
+        if _goes_on(chart, one) and one.code not in told_as_over:
             present.add(one.code)
         else:
             over.add(one.code)

@@ -23,6 +23,11 @@ class Findings:
         self.listed = {one.code for one in self.conditions if one.state == "active"}
         self.has_allergy = any(one.patient == patient for one in clinic.all(r.AllergyIntolerance))
         self.prescriptions = [one for one in clinic.all(r.MedicationRequest) if one.patient == patient]
+        self.running = [
+            one
+            for one in self.prescriptions
+            if one.status != "stopped" and (clinic.today - one.at.date()).days <= one.days * (1 + one.repeats)
+        ]
         self._notes = [one for one in clinic.all(r.DocumentReference) if one.patient == patient]
         measured = (one for one in clinic.all(r.Observation) if one.patient == patient)
         standing = (one for one in measured if one.status not in ("cancelled", "entered-in-error"))

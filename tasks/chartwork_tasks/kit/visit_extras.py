@@ -81,7 +81,7 @@ def extras(clinic: Clinic, visit: r.Encounter, *findings: str) -> Extras:
     if patient.sex == "female" and 12 <= years <= 55:
         rows.append(_MAY_CONCEIVE)
     likely = [code for row in rows for code in row.codes.split()]
-    if chart.has_allergy or (chart.listed and chart.prescriptions):
+    if chart.has_allergy or findings:
         likely.append(SIDE_EFFECT)
     return Extras(
         borne_out(chart, likely, known=findings),

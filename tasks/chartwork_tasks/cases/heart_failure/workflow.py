@@ -13,6 +13,7 @@ from chartwork_tasks.cases.physician_case import (
     daily_mg,
     mention,
 )
+from chartwork_tasks.kit.diagnoses import SIDE_EFFECT
 from chartwork_tasks.kit.doses import drug
 from chartwork_tasks.kit.loinc import BNP, FERRITIN, IRON_SATURATION, POTASSIUM, TSH
 from cua_harness.authoring import (
@@ -237,10 +238,13 @@ def heart_failure(clinic: Clinic, variant: str) -> Scene:
     allergies = {"Spironolactone": SideEffect("sore breasts", MINOR)} if sore else {}
     if fainted:
         allergies[blocker.ingredient.capitalize()] = SideEffect("faint", GRAVE)
+    may_code = ["E61.1"] if iron_known else []
+    if congested:
+        may_code.append(SIDE_EFFECT)
     case.finish(
         ("I50.0", "I50.9"),
         7 if congested else 14,
-        may_code=["E61.1"] if iron_known else [],
+        may_code=may_code,
         past_codes=["R55"] if fainted else [],
         worsening=congested,
         wrong_tests=(FERRITIN,),
