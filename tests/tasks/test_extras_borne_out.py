@@ -34,6 +34,7 @@ def _named(scenario, check, field):
     ("task", "seed", "place", "code", "passes"),
     [
         ("methotrexate_monitoring.falling", 3, "visit", "N18.3", False),
+        ("methotrexate_monitoring.falling", 3, "visit", "N18.2", False),
         ("methotrexate_monitoring.falling", 3, "visit", "D69.6", False),
         ("methotrexate_monitoring.falling", 3, "visit", "T88.7", True),
         ("deprescribing.cascade", 6, "visit", "E16.2", False),
@@ -65,7 +66,9 @@ def test_a_journeys_passing_illness_is_not_for_the_problem_list(api):
 
         reference(adding(AddDiagnosis, listed))(desk)
 
-    assert _failed(api, _scenario("walk_in_journey.on_file", 0), listing) == ["no_other_changes"]
+    assert _failed(api, load_pack().select(["*.walk_in_journey.on_file"])[0].generate(0), listing) == [
+        "no_other_changes"
+    ]
 
 
 @pytest.mark.parametrize(("urgency", "passes"), [("routine", True), ("urgent", False)])

@@ -8,6 +8,7 @@ from chartwork_ehr.prescribing.commands import Prescribe
 from chartwork_ehr.referrals.commands import ReferPatient
 from chartwork_ehr.registration.queries import GetPatient
 from chartwork_tasks.cases.physician_case import PAGE, Chart, Dose, PhysicianCase
+from chartwork_tasks.kit.diagnoses import SIDE_EFFECT
 from chartwork_tasks.kit.doses import write
 from chartwork_tasks.kit.loinc import EOSINOPHILS, TSH
 from cua_harness.authoring import (
@@ -231,6 +232,7 @@ def asthma_step_up(clinic: Clinic, variant: str) -> Scene:
         case.finish(
             ("J45.9", "J45.0"),
             7 if attack else 28,
+            may_code=[SIDE_EFFECT] if variant == "eye_drops" else [],
             flow=flow,
             best=best,
             preventer=MEDICINES[order.medicine].name,
