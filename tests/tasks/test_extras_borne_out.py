@@ -4,7 +4,8 @@ from functools import cache
 
 import pytest
 
-from chartwork_ehr.chart.commands import AddProblem, RecordAllergy
+from chartwork_ehr.chart.commands import AddProblem, EndProblem, RecordAllergy
+from chartwork_ehr.chart.queries import GetSummary
 from chartwork_ehr.consultation.commands import AddDiagnosis
 from chartwork_ehr.consultation.queries import GetVisit
 from chartwork_ehr.referrals.commands import ReferPatient
@@ -57,6 +58,18 @@ def test_a_case_takes_a_code_only_where_it_is_true(api, task, seed, place, code,
         extra = AddProblem(patient=_named(scenario, "own_diagnoses", "patient"), code=code)
     failed = _failed(api, scenario, reference(adding(AddDiagnosis, lambda given: extra)))
     assert failed == ([] if passes else ["no_other_changes"])
+
+
+def test_an_episode_that_is_over_may_be_listed_as_resolved(api):
+    scenario = _scenario("anaemia_work_up.hidden_b12", 7)
+    patient = _named(scenario, "own_diagnoses", "patient")
+
+    def listing(desk):
+        desk.do(AddProblem(patient=patient, code="K04.7"))
+        listed = next(one for one in desk.read(GetSummary(patient=patient)).problems if one.code == "K04.7")
+        desk.do(EndProblem(problem=listed.id, reason="The tooth was drawn."))
+
+    assert _failed(api, scenario, listing, reference()) == []
 
 
 def test_a_journeys_passing_illness_is_not_for_the_problem_list(api):
