@@ -132,4 +132,4 @@ def borne_out(
             over.add(one.code)
     present |= {*chart.listed, *known}
     assert present | over <= DIAGNOSES.keys()
-    return Diagnoses(frozenset(present), frozenset(over - set(filter(is_lasting, present))))
+    return Diagnoses(frozenset(present), frozenset(over - {code for code in present if is_lasting(code)}))
