@@ -2,7 +2,7 @@ import re
 
 from chartwork_ehr.chart.queries import ListMedicines
 from chartwork_ehr.prescribing.commands import Prescribe, StopMedicine
-from chartwork_tasks.cases.extras import GRAVE, MINOR
+from chartwork_tasks.cases.extras import GRAVE, MINOR, SideEffect
 from chartwork_tasks.cases.physician_case import (
     PAGE,
     Chart,
@@ -13,6 +13,7 @@ from chartwork_tasks.cases.physician_case import (
     daily_mg,
     mention,
 )
+from chartwork_tasks.kit.diagnoses import SIDE_EFFECT
 from chartwork_tasks.kit.doses import drug
 from chartwork_tasks.kit.loinc import BNP, FERRITIN, IRON_SATURATION, POTASSIUM, TSH
 from cua_harness.authoring import (
@@ -234,15 +235,18 @@ def heart_failure(clinic: Clinic, variant: str) -> Scene:
         scene.checkpoint("iron", "reasoning", ferritin=case.ordered(FERRITIN), saturation=case.ordered(IRON_SATURATION))
     scene.expect(paracetamol=case.paracetamol())
     latest = {code: found[0] for code, found in life.results.items()}
-    may_code = ["E61.1"] if iron_known else []
-    allergies = {"Spironolactone": MINOR} if sore else {}
+    allergies = {"Spironolactone": SideEffect("sore breasts", MINOR)} if sore else {}
     if fainted:
-        may_code.append("R55")
-        allergies[blocker.ingredient.capitalize()] = GRAVE
+        allergies[blocker.ingredient.capitalize()] = SideEffect("faint", GRAVE)
+    may_code = ["E61.1"] if iron_known else []
+    if congested:
+        may_code.append(SIDE_EFFECT)
     case.finish(
         ("I50.0", "I50.9"),
         7 if congested else 14,
         may_code=may_code,
+        past_codes=["R55"] if fainted else [],
+        worsening=congested,
         wrong_tests=(FERRITIN,),
         may_refer=() if iron_known else ("Cardiology",),
         allergies=allergies,
