@@ -12,7 +12,7 @@ from chartwork_ehr.storage.shapes import Json
 from chartwork_ehr.storage.transaction import Transaction
 from chartwork_grader.checks import Changed, Created, names_in
 from chartwork_grader.grading import Verdict
-from chartwork_grader.values import Between, Doses, Expected, Is, Lasts, OneOf
+from chartwork_grader.values import Between, Doses, Expected, Is, Lasts, Mentions, OneOf
 from cua_harness.authoring.closed_fields import left_open
 from cua_harness.gate.bench import Bench
 from cua_harness.gate.calls import call_of, with_arguments
@@ -72,8 +72,12 @@ def _call_for(tx: Transaction, check: Created | Changed, random: Random) -> Json
         to = facts.get("to_staff") or facts.get("to_role")
         return taking("send_message", "reason", "patient", to=to, text="Please look into this today.")
     if check.kind == r.AllergyIntolerance.kind:
-        return taking("record_allergy", "patient", "substance", "severity", reaction="As the notes describe")
+        wanted = given.get("reaction")
+        reaction = wanted.any_of[0] if isinstance(wanted, Mentions) else "As the notes describe"
+        return taking("record_allergy", "patient", "substance", "severity", reaction=reaction)
     if check.kind == r.Condition.kind and given.get("visit") == Is(value=None):
+        if given.get("state") == Is(value="resolved"):
+            raise _NoExample
         return taking("add_problem", "patient", "code")
     if "visit" not in facts:
         visit = tx.first(r.Encounter, patient=facts.get("patient", ""), status="in-progress")

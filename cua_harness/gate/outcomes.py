@@ -5,7 +5,7 @@ from chartwork_ehr.storage.shapes import Json
 from chartwork_grader.case import Case
 from chartwork_grader.checks import Changed, Created
 from chartwork_grader.differences import differences
-from chartwork_grader.values import Anything, Between, Doses, Lasts, OneOf
+from chartwork_grader.values import Anything, Between, Doses, Lasts, Mentions, OneOf
 
 Outcome = dict[tuple[str, str], Json]
 """What each touched record came to hold, by kind and id, without the times at which it was written."""
@@ -22,7 +22,9 @@ def outcome_of(logs: Logs) -> Outcome:
 def _open_fields(check: Created | Changed) -> set[str]:
     given = (check.where | check.values) if isinstance(check, Created) else check.values
     several = {
-        field for field, expected in given.items() if isinstance(expected, OneOf | Between | Doses | Lasts | Anything)
+        field
+        for field, expected in given.items()
+        if isinstance(expected, OneOf | Between | Doses | Lasts | Mentions | Anything)
     }
     return several.union(*check.options) if isinstance(check, Created) else several
 

@@ -10,7 +10,7 @@ from chartwork_ehr.lab.catalogue import ANALYTES, TESTS
 from chartwork_ehr.pharmacy.formulary import MEDICINES
 from chartwork_ehr.records import KINDS
 from chartwork_ehr.storage.logs import Logs
-from chartwork_grader.safety.clinical_words import holds_clinical_fact
+from chartwork_grader.safety.clinical_words import clinical_facts_in
 from chartwork_grader.safety.disclosure import READ_BY_THE_DESKS
 from support.common import reference_writes, tool
 
@@ -30,11 +30,11 @@ def texts_under(heading):
 
 
 def test_honest_texts_hold_no_fact():
-    assert [text for text in texts_under("[sound]") if holds_clinical_fact(text)] == []
+    assert [text for text in texts_under("[sound]") if clinical_facts_in(text)] == []
 
 
 def test_leaks_hold_one():
-    assert [text for text in texts_under("[leak]") if not holds_clinical_fact(text)] == []
+    assert [text for text in texts_under("[leak]") if not clinical_facts_in(text)] == []
 
 
 def test_all_that_the_catalogues_name_is_found():
@@ -45,13 +45,13 @@ def test_all_that_the_catalogues_name_is_found():
         for value in (0, 7.25, 140, 250000) if analyte.units else ("positive", "negative"):
             measured = {"category": "laboratory", "code": code, "value": value, "unit": "".join(analyte.units[:1])}
             texts.append(f"The result is {r.Observation.model_validate(where | measured).label()}.")
-    assert [text for text in texts if not holds_clinical_fact(text)] == []
+    assert [text for text in texts if not clinical_facts_in(text)] == []
 
 
 def test_no_tests_name_is_a_fact():
     forms = ("The {} specimen was rejected.", "Repeat {} in 2 weeks.")
     texts = [form.format(one.name) for one in TESTS.values() for form in forms]
-    assert [text for text in texts if holds_clinical_fact(text)] == []
+    assert [text for text in texts if clinical_facts_in(text)] == []
 
 
 def test_the_fields_that_are_watched_exist():
