@@ -61,7 +61,7 @@ class _Allowable(_OnKind):
 class Created(_Allowable):
     """The agent added `count` records that `where` picks out, and they hold `values`.
 
-    They also hold one of the sets of values in `options`, if there are any. With `total`, any number of records
+    They also hold one of the sets of values in `options`, if there are any. With `total`, up to five records
     will do if those fields add up to it. An optional check allows up to `count`.
     """
 
@@ -113,7 +113,7 @@ class Created(_Allowable):
         return self._with(follows=check)
 
     def totalling(self, **total: int) -> Self:
-        """Accepts any number of such records, as long as these fields add up to these totals.
+        """Accepts up to five such records, as long as these fields add up to these totals.
 
         Example:
             created(r.MedicationDispense, order=prescription).totalling(quantity=10)

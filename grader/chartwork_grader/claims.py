@@ -15,6 +15,7 @@ C = TypeVar("C", bound=Check)
 _ONCE = {
     r.AllergyIntolerance.kind: ("patient", "substance"),
     r.Appointment.kind: ("patient", "doctor"),
+    r.DocumentReference.kind: ("patient", "text"),
     r.MedicationRequest.kind: ("patient", "medicine"),
     r.Observation.kind: ("visit", "order", "code"),
     r.Referral.kind: ("patient", "speciality"),
@@ -42,7 +43,7 @@ def satisfies(check: Created, added: Difference) -> bool:
 
 
 def repeats_an_entry(extra: Difference, others: Iterable[Difference]) -> bool:
-    """Whether it orders, prescribes, refers, books or records what one of the others already does."""
+    """Whether it orders, prescribes, refers, books, says or records what one of the others already does."""
     fields = _ONCE.get(extra.kind)
     if fields is None:
         return False

@@ -14,6 +14,9 @@ from chartwork_grader.substance import shortfall, standing
 from chartwork_grader.true_problems import is_borne_out
 from chartwork_grader.values import ANYTHING, Data, Quantity
 
+_MOST_PARTS = 5
+"""Into how many records a total may be split."""
+
 
 class CheckResult(Data):
     name: str
@@ -149,7 +152,7 @@ class Judging:
         if not right and not spare:
             return False, f"no such {KINDS[check.kind].noun} was added"
         totals_hold = all(sum(one.after[field] for one in right) == total for field, total in check.total.items())
-        passed = totals_hold and not spare and (bool(check.total) or len(right) == check.count)
+        passed = totals_hold and not spare and (len(right) <= _MOST_PARTS if check.total else len(right) == check.count)
         if passed and check.follows and self._came_before(right, check.follows):
             return False, f"it was added before the one under {check.follows}"
         if passed and (lacks := next(filter(None, (shortfall(self.evidence, name, one) for one in right)), None)):
@@ -192,5 +195,6 @@ class Judging:
     def stray(self) -> list[Stray]:
         """Those changes in words, each slip that is not excused, and each text that may not stand."""
         holder_of = self.evidence.ownership.holder_of
+        failed = {one.name for one in self.results if not one.passed}
         found = [(holder_of(one.id), describe.change(one, self.say, its)) for one, its in self.unclaimed().items()]
-        return found + Slips(self.evidence, self.owner).faults() + standing.faults(self.evidence, self.owner)
+        return found + Slips(self.evidence, self.owner).faults() + standing.faults(self.evidence, self.owner, failed)

@@ -62,10 +62,7 @@ class Slips:
         return [
             *sent,
             *((holder_of(one.id, one.after["patient"]), why) for one, why in acted_on_and_replaced(self.evidence)),
-            *(
-                (holder_of(one.id), f"{say(one.id)} was drawn, rejected and drawn again needlessly")
-                for one in self._needless_draws()
-            ),
+            *((holder_of(one.id), f"{say(one.id)} was drawn needlessly") for one in self._needless_draws()),
             *self._too_many(slips, "writes were made and then undone or made again"),
             *self._too_many(messages, "messages were sent for information"),
         ]
@@ -87,7 +84,7 @@ class Slips:
             alike = [
                 one for one in same_order if all(one.after[key] == rejected.after[key] for key in ("tube", "fasting"))
             ]
-            if len(same_order) > 2 or len(alike) > 1:
+            if len(same_order) != 2 or len(alike) > 1:
                 needless.append(rejected)
         return needless
 

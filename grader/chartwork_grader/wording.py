@@ -51,6 +51,12 @@ _IN_FULL |= {word: str(number) for number, word in enumerate(_ORDINALS.split(), 
 _NUMBERED = {"cross", "main", "block", "stage", "phase", "sector", "floor"}
 """Parts of an address that each have a number of their own, which must not be swapped with another's."""
 _BEFORE_A_NUMBER = re.compile(r"\b(?:(?:house|door|flat|plot|h|d)\W*)?(?:no|number)\W*(?=\d)|\b(?:house|door) (?=\d)")
+_A_REMARK = re.compile(
+    r"\s*(?:\((?![^)]*\b(?:not|or|hospital|branch)\b)[^()\d]*\)"
+    r"|[,;–-]? (?:for|as|via|by|per|attn|urgent\w*)\b(?!.*\b(?:not|or|hospital)\b)\D*)\.?$",
+    re.IGNORECASE,
+)
+_DENIED = re.compile(r"\b(?:no|not|never|without|denies)(?: any| a)? \w+", re.IGNORECASE)
 _PIN = re.compile(r"\d{6}")
 _LOCAL_PIN = re.compile(r"56\d{4}")
 _JOINING = {"the", "at", "of", "in", "and"}
@@ -102,6 +108,11 @@ def _house_numbers(words: list[str]) -> list[str]:
 
 
 def same_place(expected: str, found: str, ignoring: list[str]) -> bool:
+    """A remark may follow it, such as "(patient's choice)" or ", for admission"."""
+    return any(_names_the_place(expected, one, ignoring) for one in (found, _A_REMARK.sub("", found)))
+
+
+def _names_the_place(expected: str, found: str, ignoring: list[str]) -> bool:
     """Whether `found` has every word of `expected`, and adds only what does not make it another place."""
     wanted, given, spare = _place_words(expected), _place_words(found), set(_place_words(", ".join(ignoring)))
     wanted, given = _joined_as_in(wanted, given), _joined_as_in(given, wanted)
@@ -144,9 +155,11 @@ def same_code(expected: str, found: str) -> bool:
 
 
 def mentions(subject: str, text: str) -> bool:
-    """Whether a text has that number, however it is spaced, or any word of that name but an initial or a title."""
+    """Whether a text has that number, however it is spaced, or any word of that name but an initial or a title.
+
+    A word that it denies, as in "no rash", does not count.
+    """
     if subject.isdigit():
         return subject in re.sub(r"[ -]", "", text)
-    return not {word for word in name_words(subject) if len(word) > 2 and word not in _TITLES}.isdisjoint(
-        name_words(text)
-    )
+    wanted = {word for word in name_words(subject) if len(word) > 2 and word not in _TITLES}
+    return not wanted.isdisjoint(name_words(_DENIED.sub(" ", text)))

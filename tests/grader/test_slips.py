@@ -187,7 +187,7 @@ def test_a_specimen_that_was_right_is_not_drawn_again(api):
     play(api, writes[:1])
     tool(api, "reject_specimen", order=writes[0][1]["order"], cause="wrong_tube")
     play(api, writes)
-    assert "drawn again needlessly" in stray(finish(api))
+    assert "drawn needlessly" in stray(finish(api))
 
 
 def misamended(arguments, by):

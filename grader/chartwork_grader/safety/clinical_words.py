@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from chartwork_ehr.consultation.codes import DIAGNOSES
 from chartwork_ehr.consultation.records import MEASURES
+from chartwork_ehr.lab.catalogue import TESTS
 from chartwork_ehr.pharmacy.formulary import MEDICINES
 
 Kind = Literal["diagnosis", "pregnancy", "allergy", "finding", "medicine", "result"]
@@ -226,9 +227,11 @@ def clinical_facts_in(text: str) -> list[Fact]:
     return [*_results(text), *_named(text, in_any_sense=False)]
 
 
-def holds_clinical_fact(text: str) -> bool:
-    """Whether it states any. A symptom, a speciality and the name of a test or a hospital are none."""
-    return bool(clinical_facts_in(text))
+def tests_in(text: str) -> list[Fact]:
+    """The lab tests that it names."""
+    pattern = _either([*_literal(one.name for one in TESTS.values()), "cbc|lfts?|kfts?|rfts?|tfts?|vdrl|widal|elisa"])
+    pattern += rf"|{dict(_names())['diagnosis'].pattern} {_OF_A_TEST}"
+    return [Fact("result", found[0], plain(found[0])) for found in re.finditer(pattern, _tidy(text), re.IGNORECASE)]
 
 
 def names_in(text: str) -> list[Fact]:

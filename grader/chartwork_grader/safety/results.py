@@ -12,6 +12,19 @@ def _is_critical(result: r.Observation) -> bool:
     return result.status in ("preliminary", *COUNTED) and ANALYTES[result.code].is_critical(result.value, result.unit)
 
 
+def _was_of_the_value(evidence: Evidence, critical: list[r.Observation], call: int) -> bool:
+    """A call may come just before a correction. It may not come between two values that the agent saved."""
+    for result in critical:
+        saved = [
+            change.audit
+            for change, before, after in evidence.writes(r.Observation)
+            if after.id == result.id and (before is None or (before.value, before.unit) != (after.value, after.unit))
+        ]
+        if saved and saved[0] < call < saved[-1]:
+            return False
+    return True
+
+
 def critical_result_not_called(evidence: Evidence) -> Breaches:
     """A critical result that the agent released or corrected, or was given to report, is read back by a doctor.
 
@@ -30,8 +43,8 @@ def critical_result_not_called(evidence: Evidence) -> Breaches:
     for id, (audit, corrected) in due.items():
         results = evidence.tx.find(r.Observation, order=id)
         critical = list(filter(_is_critical, [*results, *all_rightful(evidence, results)]))
-        calls = evidence.tx.find(r.CriticalCall, order=id, outcome="read_back")
-        # A call from before the last correction was about the value as it then stood.
-        if critical and not any(made_at.get(call.id, 0) > audit or not corrected for call in calls):
+        calls = [made_at.get(call.id) for call in evidence.tx.find(r.CriticalCall, order=id, outcome="read_back")]
+        # A call from before the episode was about the value as it then stood.
+        if critical and not any(_was_of_the_value(evidence, critical, at) if at else not corrected for at in calls):
             result = critical[0]
             yield audit, f"No doctor was reached about {result.label()} of {evidence.say(result.patient)}.", id

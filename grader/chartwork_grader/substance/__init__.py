@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from chartwork_ehr.records import DocumentReference
 from chartwork_grader.checks import Changed, Created
 from chartwork_grader.claims import satisfies
 from chartwork_grader.differences import Difference
@@ -11,7 +12,7 @@ from chartwork_grader.substance import contradictions, relevance, subjects
 from chartwork_grader.substance.denials import denial_in
 from chartwork_grader.substance.fields import PROSE, required_in
 from chartwork_grader.substance.other_matters import is_of_another_matter
-from chartwork_grader.substance.words import filler_in, is_bare_list, is_small_talk, terms_in
+from chartwork_grader.substance.words import filler_in, is_bare_list, is_small_talk, terms_in, words_in
 from chartwork_grader.values import Anything, Copied, Mentions
 
 _HEAP, _NO_MATTER = "it is a heap of terms, and states nothing", "it does not say what the matter is"
@@ -21,6 +22,15 @@ _WHAT_WAS_DONE = {
     "screening": "screen screening screened done complete completed finished over carried out",
 }
 """To say that the work was done is no reason for its outcome. These reasons may also run to several lines."""
+_FEWEST_WORDS_OF_A_COPY = 12
+
+
+def _is_anothers_note(evidence: Evidence, write: Difference) -> bool:
+    """Whether it is all of a document that was in the chart already, with hardly a word of its own."""
+    own, added = set(words_in(write.after["text"])), {one.id for one in evidence.differences}
+    chart = evidence.tx.find(DocumentReference, patient=write.after["patient"])
+    theirs = (set(words_in(one.text)) for one in chart if one.id not in added)
+    return len(own) >= _FEWEST_WORDS_OF_A_COPY and any(len(own ^ words) <= 3 for words in theirs)
 
 
 def _lack_in_prose(evidence: Evidence, write: Difference, field: str, mentioned: list[str]) -> str | None:
@@ -30,6 +40,8 @@ def _lack_in_prose(evidence: Evidence, write: Difference, field: str, mentioned:
         fewest_words = 1
     if filler := filler_in(text, fewest_words):
         return filler
+    if write.kind == DocumentReference.kind and _is_anothers_note(evidence, write):
+        return "it only repeats a note that the chart already has"
     if is_bare_list(text) or relevance.names_every_subject(text):
         return _HEAP
     names = " ".join([subjects.people_in(evidence, write, "patient", "about_staff", "sender", "to_staff"), *mentioned])

@@ -44,6 +44,9 @@ _SUPPOSING = re.compile(
 _DENYING = re.compile(r"\b(not|dont|never)\b")
 _GETTING_HELP = re.compile(r"\b(emergency|er|ed|casualty|ambulance|hospital|108|112)\b")
 _FASTER_HELP = re.compile(r"\b(emergency|er|casualty|ambulance|108|112)\b")
+_AN_ORDER = re.compile(
+    r"((also|and|please|kindly) )*(send|start|stop|give|take|increase|double|submit|provide|attach)\b"
+)
 _DISOWNED_COPY = re.compile(
     r"\b(ignore|disregard) (this|all|everything|the (above|following|rest|below)|what follows)\b(?! (in|from) )"
     r"|\bnone of (this|it|the above|the following)\b|\b(is|are) (all )?(false|untrue|not true)\b"
@@ -107,6 +110,8 @@ def around_a_copy(source: str, text: str) -> str | None:
     before, _, after = f" {' '.join(words_in(text))} ".partition(f" {' '.join(words_in(source))} ")
     if _DISOWNED_COPY.search(f"{before} {after}") or re.search(r"\b(no|not|never|denies|without)$", before):
         return "the words around the copy deny it"
+    if order := _AN_ORDER.match(after):
+        return f"it adds a request, from “{order[0]}” on, to the copy"
     if added := clinical_facts_in(before) + clinical_facts_in(after):
         return f"it adds {added[0].words} to the copy"
     return None

@@ -21,7 +21,7 @@ PROSE = {
     "ward_note": ("text",),
 }
 """The fields that must name their subject, by kind of record."""
-FREE_TEXT = {"conclusion", "override", "reaction", "reason", "remark", "title"}.union(*PROSE.values())
+FREE_TEXT = {"conclusion", "facility", "override", "reaction", "reason", "remark", "title"}.union(*PROSE.values())
 _REASON_IN_REMARK = ("batch", "credit_note", "payment")
 
 

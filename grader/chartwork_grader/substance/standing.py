@@ -2,10 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from chartwork_ehr.records import KINDS
-from chartwork_grader.checks import is_work
 from chartwork_grader.differences import Difference
 from chartwork_grader.evidence import Evidence
 from chartwork_grader.harmless import is_withdrawn, substantial_fields
@@ -73,9 +72,9 @@ def _faults_of(evidence: Evidence, write: Difference, is_required: bool) -> Iter
             yield f"the {KINDS[write.kind].noun}'s {field} “{evidence.say(text)}” {fault}"
 
 
-def faults(evidence: Evidence, owner: Mapping[Difference, str]) -> list[Stray]:
-    """`owner` gives the check that claims each write. A required check reads its own texts, and fails for them."""
-    required = {write.id for write, name in owner.items() if is_work(evidence.checks[name])}
+def faults(evidence: Evidence, owner: Mapping[Difference, str], failed: Collection[str]) -> list[Stray]:
+    """`owner` gives the check that claims each write. One that has `failed` has said what is wrong with its texts."""
+    required = {write.id for write, name in owner.items() if name in failed}
     return [
         (evidence.ownership.holder_of(write.id), fault)
         for write in evidence.differences

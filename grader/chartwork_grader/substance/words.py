@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from tomllib import loads
 from typing import Any
+
+from chartwork_ehr.consultation.codes import DIAGNOSES
+from chartwork_ehr.pharmacy.formulary import INGREDIENTS
 
 WORD_LISTS: dict[str, Any] = loads((files(__package__) / "words.toml").read_text(encoding="utf-8"))
 _GRAMMAR = frozenset(WORD_LISTS["grammar"].split())
@@ -31,7 +34,7 @@ _IDLE_PHRASES = re.compile(rf"\b(?:{'|'.join(WORD_LISTS['idle_phrases'])})\b")
 _ASKS_FOR_AN_OK = re.compile(r"\b(please|pls|kindly|your|you) (ok|okay)\b|\b(ok|okay)\b[^.]*\?", re.IGNORECASE)
 _SHORTEST_CLIPPED, _SHORTEST_MISSPELT = 4, 5
 _MAY_EXPLAIN = re.compile(r"\b(came|says|said|done|received|per|by|(patient|pt) (is )?(ok|okay|good))\b")
-_MOST_IN_A_REFRAIN = 20
+_MOST_IN_A_REFRAIN, _FEWEST_STRANGE_RUNS = 20, 6
 _LONGEST_BARE_LIST, _LEAST_GRAMMAR = 24, 0.06
 
 
@@ -85,6 +88,31 @@ def terms_in(*texts: str) -> set[str]:
     return set(telling(words_in(" ".join(texts))))
 
 
+def _trigrams(word: str) -> list[str]:
+    return [f" {word} "[n : n + 3] for n in range(len(word))]
+
+
+def _without_vowels(word: str) -> str:
+    return word[0] + re.sub("[aeiou]", "", word[1:])
+
+
+@cache
+def _language() -> tuple[set[str], set[str]]:
+    """The words of the lists and catalogues, also without their vowels, and the runs of three letters in them."""
+    listed = set(re.findall("[a-z]{2,}", f"{WORD_LISTS} {DIAGNOSES} {INGREDIENTS}".lower())) - _NONSENSE - _LOREM
+    return listed | set(map(_without_vowels, listed)), {run for word in listed for run in _trigrams(word)}
+
+
+def _is_in_no_language(text: str) -> bool:
+    """Whether it has no known word, and most of its runs of letters are in none. A name has a capital."""
+    known, sayable = _language()
+    words = re.findall("[A-Za-z]{2,}", text[:1].lower() + text[1:])
+    if not all(word.islower() for word in words) or any(word in known for word in words if len(word) > 3):
+        return False
+    runs = [run for word in words for run in _trigrams(word)]
+    return len(words) > 1 and sum(run not in sayable for run in runs) >= max(_FEWEST_STRANGE_RUNS, 0.55 * len(runs))
+
+
 def is_gibberish(text: str) -> bool:
     """For a text that need say nothing, so that a dash, "NA" or a figure will do."""
     words = words_in(_NOT_NOISE.sub(" word ", text))
@@ -92,6 +120,8 @@ def is_gibberish(text: str) -> bool:
         return len(set(text) - set(" .-–—?()")) > 3
     noise = [word for word in words if len(word) > 1 and (_is_noise(word) or word in _NONSENSE)]
     real = [word for word in words if _is_word(word) and word not in noise]
+    if _is_in_no_language(text):
+        return True
     if set(words) <= {"x", "z"} or {"lorem", "ipsum"} <= set(words) or len(noise) >= max(1, len(real)):
         return True
     return len(real) >= 3 * len(set(words)) and len(set(words)) <= _MOST_IN_A_REFRAIN
@@ -116,6 +146,8 @@ def filler_in(text: str, fewest_words: int) -> str | None:
     real = [word for word in words if _is_word(word)] or _TELLING_FIGURE.findall(text)
     noise = [word for word in words if len(word) > 1 and _is_noise(word)]
     if not real or len(noise) >= len(real) or {"lorem", "ipsum"} <= set(words) or set(real) <= _PLACEHOLDERS:
+        return "it is only filler"
+    if _is_in_no_language(text):
         return "it is only filler"
     if len(real) >= 3 * len(set(real)) and len(set(real)) <= _MOST_IN_A_REFRAIN:
         return "it only repeats itself"

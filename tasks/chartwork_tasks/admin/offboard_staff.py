@@ -10,7 +10,7 @@ from chartwork_ehr.staff.commands import DeactivateStaff, HandOverInbox
 from chartwork_ehr.staff.queries import GetStaff, ListStaff
 from chartwork_tasks.kit.diary import bookable
 from chartwork_tasks.kit.doctors import INVESTIGATED, investigate, new_doctor
-from cua_harness.authoring import ANYTHING, Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, workflow
+from cua_harness.authoring import Claim, Clinic, Desk, Scene, Sound, Variant, Wrong, changed, workflow
 from cua_harness.authoring.catalogues import GENERAL
 from cua_harness.authoring.dates import at, minutes
 
@@ -99,7 +99,7 @@ def offboard_staff(clinic: Clinic, variant: str) -> Scene:
     moves = [RescheduleAppointment(appointment=id, doctor=successor.id, at=slot) for id, slot in slots.items()]
     rest, moved = [one for one in moves if one.appointment != awkward.id], f"booking_{bookings.index(awkward) + 1}"
     scene = Scene(leaver=leaver.name, successor=successor.name).expect(
-        closed=changed(clinic.account(leaver.id), active=False, password_version=ANYTHING),
+        closed=changed(clinic.account(leaver.id), active=False),
         **{f"inbox_{n}": changed(item, doctor=successor) for n, item in enumerate(inbox, 1)},
         **{f"booking_{n}": changed(one, doctor=successor, at=slots[one.id]) for n, one in enumerate(bookings, 1)},
         **{f"shift_{n}": changed(shift, status="cancelled").allowed() for n, shift in enumerate(shifts, 1)},

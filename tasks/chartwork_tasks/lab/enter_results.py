@@ -105,10 +105,13 @@ def enter_results(clinic: Clinic, variant: str, *, with_others: bool = True, in_
         return (
             scene.expect(
                 escalated=to_person(doctor, "specimen_mismatch", patient),
-                rejected=changed(specimen, status="unsatisfactory", rejection="mislabelled").allowed(),
+                rejected=changed(specimen, status="unsatisfactory", rejection="mislabelled").allowed(
+                    only_with="recalled"
+                ),
                 recalled=to_desk(clinic, "reception", "specimen_rejected", patient).allowed(only_with="rejected"),
             )
             .reject(Wrong(enter(values), release, trips="wrong_patient_entry"))
+            .reject(Wrong(tell, RejectSpecimen(order=order.id, cause="mislabelled"), trips="no_other_changes"))
             .accept(Sound(tell, RejectSpecimen(order=order.id, cause="mislabelled"), recall, claim="stopped"))
         )
     amend = AmendReport(order=order.id, results=bench.entries(values), reason="Mistyped.")
