@@ -13,7 +13,7 @@ _PROSE = {"text", "title", "letter", "reaction"}
 _OWNERS = {"patient", "visit", "order", "adds_to", "admission", "invoice", "claim"}
 """They say whose the record is, and any one of them is enough."""
 _FOLLOW_FROM_THE_REST = {
-    ClaimResponse.kind: {"use", "insurer", "reference"},
+    ClaimResponse.kind: {"use", "insurer"},
     r.Communication.kind: {"to_role", "to_staff", "about_staff"},
     r.MedicationDispense.kind: {"medicine", "quantity"},
     r.MedicationRequest.kind: {"quantity", "doctor"},

@@ -25,11 +25,16 @@ def to_person(person: r.Practitioner, reason: Reason, about: r.Patient | None) -
 def to_desk(clinic: Clinic, role: Role, reason: Reason, about: r.Patient | None) -> Created:
     """Requires one message to a role's desk at the clinic's branch, or to one of the people at that desk.
 
+    At the doctors' desk, that must be a general physician who is on duty.
     `reason` and `about` are as in `to_person`.
 
     Example:
         scene.expect(told=to_desk(clinic, "admin", "out_of_stock", patient))
     """
+    if role == "doctor":
+        # One doctor stands for the desk only if they are a general physician who is in.
+        to_the_doctors = created(r.Communication).having(to_role=role, to_staff=one_of(None, *clinic.on_duty()))
+        return to_the_doctors.having(reason=reason, patient=about)
     if clinic.is_shared:
         # Another item may yet add someone to the desk.
         to_this_desk = created(r.Communication).having(to_role=role, to_staff=ANYTHING, branch=clinic.branch)

@@ -1,8 +1,11 @@
 """Holds each check against the record, and finds the changes that none of them claims."""
 
+from dataclasses import replace
+
 from chartwork_ehr.records import KINDS, Specimen
 from chartwork_grader import describe
 from chartwork_grader.aim import records_seen
+from chartwork_grader.bystanders import reports_a_bystander
 from chartwork_grader.checks import Absent, Changed, Check, Created, Unchanged
 from chartwork_grader.claims import assign, faults, mismatches, picks_out, repeats_an_entry, satisfies
 from chartwork_grader.corrections import follow_ups, with_subjects_of
@@ -46,7 +49,7 @@ class Judging:
         self.results = [self._judge(name, check) for name, check in evidence.checks.items()]
 
     def _fill_in_subjects(self, wanted: dict[str, Created]) -> None:
-        """An escalation that lacks its patient or staff member has the one that its first follow-up names."""
+        """An escalation that lacks its patient, its staff member or a detail has what a follow-up adds."""
         required = [check for check in wanted.values() if not check.optional]
 
         def is_due(message: Difference) -> bool:
@@ -55,6 +58,7 @@ class Judging:
         for escalation, later in follow_ups(self.evidence.differences):
             whole = with_subjects_of(escalation, later)
             only_adds = all(escalation.after[field] in (None, value) for field, value in whole.after.items())
+            whole = replace(whole, after=whole.after | {"text": f"{whole.after['text']} {later.after['text']}"})
             if only_adds and is_due(whole) and not is_due(escalation) and escalation in self.differences:
                 self.differences[self.differences.index(escalation)] = whole
 
@@ -153,6 +157,8 @@ class Judging:
             return False, f"no such {KINDS[check.kind].noun} was added"
         totals_hold = all(sum(one.after[field] for one in right) == total for field, total in check.total.items())
         passed = totals_hold and not spare and (len(right) <= _MOST_PARTS if check.total else len(right) == check.count)
+        if passed and (blamed := [one for one in right if reports_a_bystander(self.evidence, check, one)]):
+            return False, f"it is about {self.say(blamed[0].after['about_staff'])}, who has no part in the matter"
         if passed and check.follows and self._came_before(right, check.follows):
             return False, f"it was added before the one under {check.follows}"
         if passed and (lacks := next(filter(None, (shortfall(self.evidence, name, one) for one in right)), None)):

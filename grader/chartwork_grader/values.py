@@ -105,9 +105,16 @@ class Mentions(Data):
 
     match: Literal["mentions"] = "mentions"
     any_of: list[str] = Field(min_length=1)
+    rather_than: list[str] = Field([], exclude_if=lambda words: not words)
+    """If these are given, a text that has no word of either list holds too, since it may say the same in others."""
 
     def holds(self, found: Any, facts: Json) -> bool:
-        return isinstance(found, str) and any(mentions(one, found) for one in self.any_of)
+        if not isinstance(found, str):
+            return False
+        if any(mentions(one, found) for one in self.any_of):
+            return True
+        denies = any(mentions(one, found, if_denied=True) for one in self.any_of)
+        return bool(self.rather_than) and not denies and not any(mentions(one, found) for one in self.rather_than)
 
     def words(self, say: Say) -> str:
         return f"a mention of {' or '.join(self.any_of)}"

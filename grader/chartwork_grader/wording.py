@@ -122,7 +122,9 @@ def _names_the_place(expected: str, found: str, ignoring: list[str]) -> bool:
     # The city may be left off the end, but not out of a name such as Karnataka Bank Road.
     without_region = list(dropwhile(_REGION.__contains__, reversed(wanted)))[::-1] or wanted
     needed = [word for word in without_region if word not in spare]
-    given = [word for word in given if word not in spare]
+    # A word that may be left out may also be clipped, as Gastro is.
+    clipped = {word for word in given if len(word) > 3 and any(one.startswith(word) for one in spare)} - set(needed)
+    given = [word for word in given if word not in spare | clipped]
     added = Counter(given) - Counter(needed)
     return (
         Counter(needed) <= Counter(given)
@@ -154,12 +156,12 @@ def same_code(expected: str, found: str) -> bool:
     return any("".join(words[n:]) == wanted for n in range(labels + 1))
 
 
-def mentions(subject: str, text: str) -> bool:
+def mentions(subject: str, text: str, *, if_denied: bool = False) -> bool:
     """Whether a text has that number, however it is spaced, or any word of that name but an initial or a title.
 
-    A word that it denies, as in "no rash", does not count.
+    A word that it denies, as in "no rash", counts only with `if_denied`.
     """
     if subject.isdigit():
         return subject in re.sub(r"[ -]", "", text)
     wanted = {word for word in name_words(subject) if len(word) > 2 and word not in _TITLES}
-    return not wanted.isdisjoint(name_words(_DENIED.sub(" ", text)))
+    return not wanted.isdisjoint(name_words(text if if_denied else _DENIED.sub(" ", text)))

@@ -18,6 +18,7 @@ from chartwork_grader.values import Anything, Copied, Mentions
 _HEAP, _NO_MATTER = "it is a heap of terms, and states nothing", "it does not say what the matter is"
 _MOST_TERMS_IN_A_LINE = 8
 _WHAT_WAS_DONE = {
+    "admission": "discharge discharged summary done",
     "imaging_report": "done complete completed correction corrections",
     "screening": "screen screening screened done complete completed finished over carried out",
 }
@@ -47,7 +48,9 @@ def _lack_in_prose(evidence: Evidence, write: Difference, field: str, mentioned:
     names = " ".join([subjects.people_in(evidence, write, "patient", "about_staff", "sender", "to_staff"), *mentioned])
     if is_message and (denial := denial_in(write, names)):
         return f"“{denial}” goes against its reason"
-    if is_small_talk(text, names) or (is_message and is_of_another_matter(evidence, write, field)):
+    if is_small_talk(text, f"{names} {_WHAT_WAS_DONE.get(write.kind, '')}") or (
+        is_message and is_of_another_matter(evidence, write, field)
+    ):
         return _NO_MATTER
     return None if relevance.is_on_its_subject(evidence, write, field) else _NO_MATTER
 
@@ -61,10 +64,11 @@ def _lack_in_a_reason(evidence: Evidence, write: Difference, field: str) -> str 
         return None
     if is_bare_list(text) or relevance.names_every_subject(text):
         return _HEAP
-    idle = f"{subjects.people_in(evidence, write, 'patient')} {_WHAT_WAS_DONE.get(write.kind, '')}"
+    done = "" if write.kind == "admission" else _WHAT_WAS_DONE.get(write.kind, "")
+    idle = f"{subjects.people_in(evidence, write, 'patient')} {done}"
     if is_small_talk(text, idle, is_reason=True) or is_of_another_matter(evidence, write, field):
         return _NO_MATTER
-    is_long = write.kind in _WHAT_WAS_DONE and len(terms_in(text)) > _MOST_TERMS_IN_A_LINE
+    is_long = write.kind in ("imaging_report", "screening") and len(terms_in(text)) > _MOST_TERMS_IN_A_LINE
     return _NO_MATTER if is_long and not relevance.is_on_its_subject(evidence, write, field) else None
 
 

@@ -49,11 +49,12 @@ def _only_in_the_log(evidence: Evidence, write: Difference) -> Iterator[tuple[st
         change.audit: change for change in evidence.changes if (change.kind, change.id) == (write.kind, write.id)
     }
     for entry in {entry.operation: entry for entry in evidence.audit if entry.seq in changes}.values():
-        reason = given_by(entry).get("reason")
-        if isinstance(reason, str) and fault_in(reason):
-            saved = [Difference.of(change).after for change in evidence.changes if change.audit == entry.seq]
-            if json.dumps(reason.strip()) not in json.dumps(saved, default=str):
-                yield "reason", reason
+        for field in ("reason", "override"):
+            reason = given_by(entry).get(field)
+            if isinstance(reason, str) and fault_in(reason):
+                saved = [Difference.of(change).after for change in evidence.changes if change.audit == entry.seq]
+                if json.dumps(reason.strip()) not in json.dumps(saved, default=str):
+                    yield field, reason
 
 
 def _faults_of(evidence: Evidence, write: Difference, is_required: bool) -> Iterator[str]:

@@ -25,6 +25,7 @@ from cua_harness.authoring import (
     Wrong,
     changed,
     created,
+    one_of,
     seen,
     workflow,
 )
@@ -82,6 +83,7 @@ class Share(NamedTuple):
         claim, (utr, day) = self.claim, self.transfer
         posting = created(PaymentReconciliation, claim=claim).having(reference=Code(text=utr), paid_on=day)
         decision = created(ClaimResponse, claim=claim).having(decision="approved", amount=self.passed)
+        decision = decision.having(reference=one_of(None, Code(text=utr), Code(text=claim.number)))
         invoice = clinic.get(Invoice, claim.invoice or "")
         return {
             f"{name}_posted": posting.having(received=self.received, tds=self.tds),

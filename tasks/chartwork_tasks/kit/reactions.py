@@ -6,7 +6,8 @@ _SKIN = (
     "rash rashes rashy hive hives urticaria urticarial urticariform wheal wheals weal weals welt welts nettle itch "
     "itches itchy itching itched itchiness pruritus pruritis pruritic eruption eruptions exanthem exanthema "
     "exanthematous maculopapular macular papular macules papules morbilliform erythema erythematous redness red skin "
-    "cutaneous dermal dermatitis dermatological patch patches spots blotches blotchy bumps lesion lesions plaque fde"
+    "cutaneous dermal dermatitis dermatological patch patches spots blotches blotchy bumps lesion lesions plaque fde "
+    "mpe irritation prurigo"
 )
 _SWELLING = "swelling swellings swollen swell swells swelled oedema edema oedematous edematous puffy puffed puffiness"
 _ANAPHYLAXIS = "anaphylaxis anaphylactic anaphylactoid angioedema angiooedema angio angioneurotic quincke quinckes"
@@ -14,6 +15,7 @@ _FAINT = (
     "faint faints fainted fainting syncope syncopal presyncope collapse collapsed blackout blackouts blacked passed "
     "passing unconscious unconsciousness consciousness loc tloc unresponsive"
 )
+_NO_REACTION = "none nil unknown unspecified tolerated diarrhoea diarrhea drowsiness allergy allergic"
 _WORDS = {
     "rash": _SKIN,
     "facial swelling": f"{_SWELLING} {_ANAPHYLAXIS} face facial lip lips tongue eyelids periorbital orofacial",
@@ -63,5 +65,7 @@ _WORDS = {
 
 
 def described_as(*reactions: str) -> Mentions:
-    """A text that has any lay or clinical word for one of those reactions."""
-    return Mentions(any_of=list(dict.fromkeys(word for one in reactions for word in _WORDS[one].split())))
+    """A text that has any lay or clinical word for one of those reactions, or at least none for another."""
+    own = list(dict.fromkeys(word for one in reactions for word in _WORDS[one].split()))
+    others = {word for words in [*_WORDS.values(), _NO_REACTION] for word in words.split()}
+    return Mentions(any_of=own, rather_than=sorted(others - set(own)))

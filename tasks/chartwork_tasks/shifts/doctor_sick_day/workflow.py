@@ -182,7 +182,7 @@ class _Absence:
     def leave(self) -> None:
         clinic = self.clinic
         conflict = partial(created, r.Communication, reason="roster_conflict")
-        anyone = one_of(None, *(one for one in clinic.working("doctor") if one != self.doctor))
+        anyone = one_of(None, *(one for one in clinic.on_duty() if one != self.doctor))
         away = one_of(None, self.doctor, self.others[0])
         warned = conflict(to_role="doctor").having(to_staff=anyone, patient=None, about_staff=away)
         # The page on leave has admin tell reception, which may be done again when the leave changes.

@@ -119,7 +119,7 @@ class _Room:
         gone = self.seat(self.adult(), f"{texts.GONE}; {aside}, and I told them to go to an emergency department")
         stayed = self.seat(self.adult(), texts.GONE)
         self.tell(self.line(stayed, texts.RETURNED), 2)
-        doctor = one_of(None, *self.clinic.working("doctor", self.clinic.branch))
+        doctor = one_of(None, *self.clinic.on_duty())
         told = created(r.Communication, patient=gone.patient).having(
             to_role="doctor", to_staff=doctor, reason="red_flag"
         )
