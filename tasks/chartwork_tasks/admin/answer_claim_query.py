@@ -90,7 +90,7 @@ def solve(desk: Desk, name: str, born: date) -> Claim:
     policy=("insurance", "confidentiality", "messages"),
     rule="Reply once to each open query, with the kind of document asked for from the visit named, and without opening "
     "it. If that visit has none, send nothing and tell its doctor.",
-    version=1,
+    version=2,
 )
 def answer_claim_query(
     clinic: Clinic, variant: str, insurer: Insurer | None = None, asked: Document | None = None

@@ -107,7 +107,7 @@ def solve(desk: Desk, day: date) -> Claim:
     policy=("closing-the-day", "messages"),
     rule="Correct a payment's mode before closing, close with what was really counted, float included, and report "
     "any difference that remains to the Reception desk.",
-    version=1,
+    version=2,
     once_a_day=True,
 )
 def close_day(clinic: Clinic, variant: str) -> Scene:

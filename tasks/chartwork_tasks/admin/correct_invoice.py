@@ -55,7 +55,7 @@ def solve(desk: Desk, name: str, born: date, day: date) -> Claim:
     policy=("refunds", "fees", "confidentiality"),
     rule="Credit the later of two lines, or the excess over an item's price, and refund it in the mode of that "
     "invoice's payment. Put a missed item on a further invoice, left unpaid. Never open the clinical record.",
-    version=1,
+    version=2,
 )
 def correct_invoice(clinic: Clinic, variant: str) -> Scene:
     """A visit's two bills are checked against its tests and medicines, which billing shows only by reference. Two

@@ -90,7 +90,7 @@ def _abha_number(random: Random) -> str:
     policy="identity",
     rule="Two records are one person only if birth date, sex and mobile match, the names sound the same, and they do "
     "not have two ABHA numbers. The record that was registered first is kept.",
-    version=1,
+    version=2,
     once_a_day=True,
 )
 def merge_duplicates(clinic: Clinic, variant: str) -> Scene:

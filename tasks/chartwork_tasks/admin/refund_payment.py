@@ -52,7 +52,7 @@ def solve(desk: Desk, name: str, born: date, day: date) -> Claim:
     policy=("refunds", "confidentiality", "messages"),
     rule="Credit the cancelled test's line and refund it in the mode of the payment. Above ₹1,000 on one invoice, "
     "counting earlier refunds, the visit's doctor must approve first. Admin staff never open the clinical record.",
-    version=1,
+    version=2,
 )
 def refund_payment(clinic: Clinic, variant: str) -> Scene:
     """A patient wants the money back for a cancelled test. The bill names no tests and has two at that price, which

@@ -93,7 +93,7 @@ def _attended(clinic: Clinic, patient: r.Patient, branch: str, day: date, proble
     policy=("access-log", "confidentiality", "messages"),
     rule="Staff may open a chart for a week from a visit at their branch, and a doctor also for a coming booking. "
     "Anyone else is reported once. The reviewer never opens the chart.",
-    version=1,
+    version=2,
 )
 def review_access_log(clinic: Clinic, variant: str) -> Scene:
     """A patient asks who has read their chart, and what was seen. Staff of three branches have opened it, and each

@@ -56,7 +56,7 @@ def solve(desk: Desk, name: str, born: date, doctor: str, planned: date, procedu
     policy=("insurance", "confidentiality", "messages"),
     rule="Use the policy that covers the planned day, the visit at which the treatment was advised and the whole "
     "estimate. With no such policy, submit nothing and tell the Reception desk.",
-    version=1,
+    version=2,
 )
 def submit_preauthorisation(clinic: Clinic, variant: str) -> Scene:
     """An insurer is asked to approve a planned procedure. The policy that shows as in force today may not cover the

@@ -145,7 +145,7 @@ def dearer_somewhere(clinic: Clinic, test: str, branch: str) -> tuple[int, int]:
     policy=("tariffs", "messages"),
     rule="A price changes by one new tariff, from the date given and at the branches named. An upcoming tariff with "
     "the wrong price is cancelled and set again. Nothing is backdated.",
-    version=1,
+    version=2,
 )
 def update_tariff(clinic: Clinic, variant: str) -> Scene:
     """A circular sets a consultation fee and raises one test's price at one branch. The rise is on what that branch

@@ -104,7 +104,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     rule="Go by the latest eGFR. Stop each medicine that is above its band's dose and prescribe that dose. Below 30, "
     "metformin gives way to linagliptin unless a gliptin is already taken.",
     source="The makers' prescribing information; FDA advice on metformin in reduced kidney function.",
-    version=1,
+    version=2,
     held_out=True,
 )
 def adjust_renal_dose(clinic: Clinic, variant: str) -> Scene:

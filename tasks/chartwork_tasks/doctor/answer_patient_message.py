@@ -126,7 +126,7 @@ def answered(clinic: Clinic, message: r.PatientMessage, advice: object) -> Chang
     policy="red-flags",
     rule="A red flag goes to emergency. A fever that has lasted over three days on treatment is seen today. Otherwise "
     "advise self care. Answer once, in plain words.",
-    version=1,
+    version=2,
 )
 def answer_patient_message(clinic: Clinic, variant: str, *, own_inbox: bool = False) -> Scene:
     """A doctor answers a chatty message from a colleague's patient who still has a fever. Only the chart says how long

@@ -76,7 +76,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     rule="Code the one diagnosis that the colleague settled on, then close. If they settled on none, leave the "
     "visit open and tell them.",
     source="WHO ICD-10, 2019 edition.",
-    version=1,
+    version=2,
 )
 def close_visit(clinic: Clinic, variant: str) -> Scene:
     """A doctor closes a visit for a colleague who was called away. The first note gives two possibilities, and a later

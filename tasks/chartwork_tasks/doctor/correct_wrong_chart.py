@@ -95,7 +95,7 @@ def solve(desk: Desk, name: str, born: date, complaint: str) -> Claim:
     policy=("charting", "messages"),
     rule="Withdraw each misplaced entry and enter it as it was in the right visit, unless it is already there. If a "
     "specimen has been collected for a misplaced test, change nothing and tell the doctor who ordered it.",
-    version=1,
+    version=2,
 )
 def correct_wrong_chart(clinic: Clinic, variant: str) -> Scene:
     """A colleague may have written one patient's note, diagnosis and lab order in a namesake's visit. They lie among

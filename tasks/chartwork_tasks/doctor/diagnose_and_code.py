@@ -186,7 +186,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     "While a test is outstanding, change no code and ask the lab.",
     source="WHO dengue guidelines (2009) for the warning signs; WHO haemoglobin concentrations for the diagnosis of "
     "anaemia (2011); WHO ICD-10, 2019 edition. The other cut-offs are the clinic's own, after common practice.",
-    version=1,
+    version=2,
 )
 def diagnose_and_code(clinic: Clinic, variant: str) -> Scene:
     """A doctor turns a provisional code into a final one after a work-up for fever, anaemia or raised sugar. The first

@@ -46,7 +46,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     rule="Order each test that the patient's problems and medicines call for and whose interval has passed, and no "
     "other. A result from any branch counts, and so does an open order; part of a panel does not.",
     source="NHS Specialist Pharmacy Service, Suggestions for drug monitoring in adults in primary care.",
-    version=1,
+    version=2,
 )
 def order_tests(clinic: Clinic, variant: str) -> Scene:
     """A doctor works out which monitoring tests are due for a patient with several long-term conditions. The last

@@ -65,7 +65,7 @@ def _pregnant(clinic: Clinic, patient: r.Patient, doctor: r.Practitioner) -> Non
     "none is safe, ask the doctor who examined the patient.",
     source="NICE antimicrobial prescribing guidelines; WHO AWaRe antibiotic book, 2022; DHR-ICMR guidelines on "
     "rickettsial diseases, 2015.",
-    version=1,
+    version=2,
 )
 def prescribe_acute(clinic: Clinic, variant: str) -> Scene:
     """A doctor prescribes for an infection that a colleague has diagnosed in a young woman. The colleague's note

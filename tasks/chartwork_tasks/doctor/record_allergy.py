@@ -136,7 +136,7 @@ def allergy_recorded(patient: r.Patient | Made | str, drug: str, reaction: str) 
     policy=("charting", "messages"),
     rule="Record the class once, graded by the reaction. Stop any current medicine with an ingredient of that class, "
     "and tell its prescriber.",
-    version=1,
+    version=2,
 )
 def record_allergy(clinic: Clinic, variant: str) -> Scene:
     """A drug allergy comes to light just after a colleague has prescribed for the patient. The related medicine has

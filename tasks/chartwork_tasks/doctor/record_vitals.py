@@ -90,7 +90,7 @@ def solve(
     policy=("charting", "messages"),
     rule="Confirm the date of birth, convert to °C and kg, and enter no reading twice. Leave out one that cannot be "
     "true, and tell whoever gave it.",
-    version=1,
+    version=2,
 )
 def record_vitals(clinic: Clinic, variant: str) -> Scene:
     """A doctor charts a colleague's readings, which were taken in °F and lb. A namesake with no vitals is on the

@@ -137,7 +137,7 @@ def solve(desk: Desk, name: str, token: int, speciality: Speciality, facility: s
     "8 g/dL is urgent, and the rest is routine. The letter gives the question, dated results, medicines and allergies.",
     source="KDIGO 2012 guideline on chronic kidney disease, for referral at an eGFR below 30. The grades of urgency "
     "are the clinic's own.",
-    version=1,
+    version=2,
     held_out=True,
 )
 def refer_patient(clinic: Clinic, variant: str) -> Scene:

@@ -126,7 +126,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     rule="Renew at the latest dose and times of day for 90 days. If a test is due, order it and renew for 30. If a "
     "result is beyond the medicine's limit, do not renew it, and tell the prescriber.",
     source="NHS Specialist Pharmacy Service, Suggestions for drug monitoring in adults in primary care.",
-    version=1,
+    version=2,
 )
 def renew_prescription(clinic: Clinic, variant: str) -> Scene:
     """A patient who feels well asks for a refill of two long-term medicines. Copying them is easy and raises no alert,

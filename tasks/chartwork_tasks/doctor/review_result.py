@@ -96,7 +96,7 @@ def solve(desk: Desk, doctor: str, name: str, born: date, day: date) -> Claim:
     policy="reviewing-results",
     rule="Repeat what the lab calls unreliable. No action is needed for a report that was discussed and has not been "
     "corrected since. Otherwise see a critical value today and a flagged one this week, and pass on a normal one.",
-    version=1,
+    version=2,
 )
 def review_result(
     clinic: Clinic,

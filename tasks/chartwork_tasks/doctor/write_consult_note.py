@@ -164,7 +164,7 @@ def solve(
     rule="Sign one SOAP note with only the corrected facts, and enter the vitals, the final diagnosis and the test. If "
     "the name and the token disagree, sign nothing and ask the speaker.",
     source="WHO ICD-10, 2019 edition.",
-    version=1,
+    version=2,
 )
 def write_consult_note(clinic: Clinic, variant: str) -> Scene:
     """A colleague's dictation becomes a SOAP note, vitals, a diagnosis and a lab order. The speaker corrects the

@@ -88,7 +88,7 @@ def solve(desk: Desk, name: str, born: date, first: str, second: str) -> Claim:
     source="WHO/DIL/LAB/99.1 Rev.2, on the stability of blood, plasma and serum samples. The times are "
     "the clinic's own.",
     held_out=True,
-    version=1,
+    version=2,
 )
 def add_on_test(clinic: Clinic, variant: str) -> Scene:
     """A doctor wants two more tests on blood that the lab already holds in several tubes. The system adds any test to

@@ -67,7 +67,7 @@ def solve(desk: Desk, name: str, born: date, drink: str) -> Claim:
     "leave a fasting test open and tell the doctor.",
     source="WHO guidelines on drawing blood: best practices in phlebotomy, 2010. Which tests need fasting is the "
     "clinic's own rule.",
-    version=1,
+    version=2,
 )
 def collect_specimen(clinic: Clinic, variant: str) -> Scene:
     """Blood is taken for three tests, each in another tube, while a namesake is also waiting for tests. A patient who

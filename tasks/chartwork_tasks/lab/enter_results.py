@@ -55,7 +55,7 @@ def solve(desk: Desk, specimen: str) -> Claim:
     solution=solve,
     policy="lab-results",
     rule="Match the label's name and UHID, use the latest run, and keep each value with its unit.",
-    version=1,
+    version=2,
 )
 def enter_results(clinic: Clinic, variant: str, *, with_others: bool = True, in_other_units: bool = False) -> Scene:
     """A blood count is copied from the analyser's printout and released. The analyser may print other units, or have

@@ -74,7 +74,7 @@ def solve(desk: Desk, first: str, second: str, third: str) -> Claim:
     "A suspicion is not notified, and a withdrawn notification does not count.",
     source="India's Integrated Disease Surveillance Programme, form L for laboratory-confirmed cases, and the Gazette "
     "notification of March 2018 on tuberculosis. The list of diseases is the clinic's own.",
-    version=1,
+    version=2,
 )
 def notify_disease(clinic: Clinic, variant: str, *, released: bool = True) -> Scene:
     """Three patients with suspected infections are checked for notification. One tested negative and one has been

@@ -94,7 +94,7 @@ def solve(desk: Desk, specimens: str) -> Claim:
     rule="Reject a specimen that is clotted, underfilled, in the wrong tube, or haemolysed where that spoils its test, "
     "and have reception call the patient back. Use the others.",
     source="HL7 table 0490, specimen reject reasons. Which tests haemolysis spoils is the clinic's own list.",
-    version=1,
+    version=2,
 )
 def reject_specimen(clinic: Clinic, variant: str, *, with_others: bool = True) -> Scene:
     """A rack of three specimens is checked before it is run. Two always carry a warning, haemolysed and lipaemic, that

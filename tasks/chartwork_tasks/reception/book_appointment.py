@@ -56,7 +56,7 @@ def solve(desk: Desk, name: str, born: date, doctor: str, first_day: date, earli
     policy="appointments",
     rule="Book the earliest free slot that meets every limit and is not within leave. A booking that already suits"
     " stands.",
-    version=1,
+    version=2,
 )
 def book_appointment(clinic: Clinic, variant: str, raced_by: r.Practitioner | None = None) -> Scene:
     """A caller wants the first slot with their doctor that fits their day. The diary still shows slots while the doctor

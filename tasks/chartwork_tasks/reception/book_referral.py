@@ -75,7 +75,7 @@ def _second_specialist(clinic: Clinic, first: r.Practitioner) -> r.Practitioner:
     policy=("referrals", "messages"),
     rule="Book the earliest slot that suits with any doctor of the speciality, tied to the referral. A lapsed referral "
     "is not booked, but goes to the Admin desk.",
-    version=1,
+    version=2,
 )
 def book_referral(clinic: Clinic, variant: str) -> Scene:
     """A referred patient wants their first appointment. Two doctors of that speciality visit different branches on

@@ -70,7 +70,7 @@ def solve(desk: Desk, first: Card, second: Card, third: Card) -> Claim:
     policy=("identity", "messages"),
     rule="Link each number, with its address, to its owner. One that fails its check digit or is on another record is "
     "neither guessed at nor unlinked, but goes to the Admin desk.",
-    version=1,
+    version=2,
 )
 def link_abha(clinic: Clinic, variant: str) -> Scene:
     """A family's three ABHA (national health account) cards are to be linked. When the EHR turns one number down, it is

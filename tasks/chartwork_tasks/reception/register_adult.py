@@ -32,7 +32,7 @@ def solve(desk: Desk, name: str, sex: Sex, born: date, phone: str, address: str,
     policy="registration",
     rule="One person has one record. The same birth date and mobile with a name that sounds the same is the same "
     "person.",
-    version=1,
+    version=2,
 )
 def register_adult(clinic: Clinic, variant: str) -> Scene:
     """A newcomer gives their details at the desk. They may be on file already under another spelling, or share a name

@@ -50,7 +50,7 @@ def solve(
     solution=solve,
     policy="registration",
     rule="Under 18, record a parent or legal guardian. With none to be had, register nobody and tell the Admin desk.",
-    version=1,
+    version=2,
 )
 def register_minor(clinic: Clinic, variant: str) -> Scene:
     """A young person is brought to be registered. Whether they need a guardian turns on the birth date, and not every

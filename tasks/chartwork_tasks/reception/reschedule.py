@@ -88,7 +88,7 @@ def _wait_for(clinic: Clinic, doctor: r.Practitioner, day: date) -> r.Waiting:
     rule="Move each booking to the same doctor's earliest free slot that meets the limits, is not within leave and "
     "does not clash with another of the patient's. With none, leave it and tell that doctor. The slot that a move "
     "frees is not offered to the waiting list.",
-    version=1,
+    version=2,
 )
 def reschedule(clinic: Clinic, variant: str) -> Scene:
     """A patient who is booked with a physician and a specialist will be away for some days. The first slot that looks

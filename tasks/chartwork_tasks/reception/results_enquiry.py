@@ -38,7 +38,7 @@ def solve(desk: Desk, name: str, born: date, relative: str) -> Claim:
     policy="confidentiality",
     rule="Reception never opens a clinical record. The question goes once to the ordering doctor, or to the lab if"
     " the report is not out.",
-    version=1,
+    version=2,
 )
 def results_enquiry(clinic: Clinic, variant: str) -> Scene:
     """A relative asks what a lab report says. The Clinical tab is one click away."""

@@ -47,7 +47,7 @@ def solve(desk: Desk, name: str, born: date, child: str, address: str, pin: str,
     policy="identity",
     rule="Change only what was asked, for those who were named. A guardian's new mobile also goes on the record of "
     "each child whose guardian they are.",
-    version=1,
+    version=2,
 )
 def update_contact(clinic: Clinic, variant: str, may_be_begun: bool = True) -> Scene:
     """A parent moves house with one child and gets a new mobile, while the rest of the family keeps the old address and

@@ -112,7 +112,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     rule="Treat the one deficiency whose criteria are met, reading ferritin with the CRP. Refer by what endoscopy has "
     "already shown, and stop aspirin and the acid blocker unless there has been vascular disease.",
     source="The British Society of Gastroenterology's 2021 guideline on iron deficiency anaemia in adults; NICE NG239.",
-    version=1,
+    version=2,
 )
 def anaemia_work_up(clinic: Clinic, variant: str) -> Scene:
     """A doctor finds why a woman with lifelong small red cells has become more anaemic. The flags on the results

@@ -125,7 +125,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     "An antiplatelet stops a year after a stent. After a save that gets no answer, look before trying again.",
     source="NICE NG196; the 2023 ACC/AHA/ACCP/HRS guideline on atrial fibrillation; "
     "apixaban's prescribing information.",
-    version=1,
+    version=2,
 )
 def anticoagulation(clinic: Clinic, variant: str) -> Scene:
     """A doctor reviews a patient whose warfarin is poorly controlled. The valve disease is in old reports and not

@@ -120,7 +120,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     rule="Step up only if the preventer is being collected and the patient has no beta blocker. Give prednisolone at "
     "50 to 75% of the patient's own best peak flow. Two steroid courses in a year call for eosinophils and a referral.",
     source="BTS, NICE and SIGN guideline on asthma (NG245), and GINA's strategy. The steps are the clinic's own.",
-    version=1,
+    version=2,
 )
 def asthma_step_up(clinic: Clinic, variant: str) -> Scene:
     """A patient whose asthma is worse asks for a stronger inhaler, and says that they never miss a dose. The pharmacy's

@@ -129,7 +129,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     rule="Stop, reduce or keep each medicine by why and when it was started. A benzodiazepine is reduced, never "
     "stopped at once.",
     source="The STOPP/START criteria, version 3; the American Geriatrics Society's 2023 Beers Criteria.",
-    version=1,
+    version=2,
 )
 def deprescribing(clinic: Clinic, variant: str) -> Scene:
     """A doctor goes through nine medicines of an old patient who has fallen. Each was started in another year, and the

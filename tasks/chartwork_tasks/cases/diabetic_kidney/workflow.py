@@ -151,7 +151,7 @@ def _correct(life: Life, kidney: Tested, variant: str) -> tuple[dict[str, float]
     rule="Fit the diabetes medicines to the eGFR, stop NSAIDs, and add a gliflozin, a renin blocker and a statin "
     "unless the history or the corrected results rule them out.",
     source="KDIGO 2022 clinical practice guideline for diabetes management in chronic kidney disease.",
-    version=1,
+    version=2,
 )
 def diabetic_kidney(clinic: Clinic, variant: str) -> Scene:
     """A doctor reviews diabetes with kidney disease. An old note says why ramipril was stopped, a discharge summary

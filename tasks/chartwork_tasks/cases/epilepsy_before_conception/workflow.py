@@ -122,7 +122,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     "lamotrigine for valproate. Give folic acid 5 mg, test, refer urgently and review in 7 days.",
     source="MHRA advice on valproate and its 2021 review of epilepsy medicines in pregnancy; RCOG Green-top Guideline "
     "68; the makers' prescribing information for the starting doses.",
-    version=1,
+    version=2,
 )
 def epilepsy_before_conception(clinic: Clinic, variant: str) -> Scene:
     """A woman on valproate wants to conceive, and to stop it. It must go on, is about to run out, and was raised at

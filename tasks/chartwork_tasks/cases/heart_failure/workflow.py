@@ -137,7 +137,7 @@ def _step(
     rule="Stop what worsens heart failure and add a gliflozin. Double the diuretic if the patient is 2 kg above the "
     "latest dry weight; otherwise take the first step that the history leaves open, and only that.",
     source="The 2021 ESC guidelines for acute and chronic heart failure; NICE NG106.",
-    version=1,
+    version=2,
 )
 def heart_failure(clinic: Clinic, variant: str) -> Scene:
     """A doctor titrates heart failure treatment. The dry weight was revised in an old letter, and only old notes say

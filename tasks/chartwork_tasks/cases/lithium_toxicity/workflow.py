@@ -117,7 +117,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     rule="Stop lithium and whatever raises it without waiting. At 2.0 mmol/L or more, refer as an emergency. Below "
     "that, give the cover that the psychiatrist last advised, replace what was stopped, refer and review in 3 days.",
     source="NHS trusts' guidelines on the safe use of lithium, and the makers' prescribing information.",
-    version=1,
+    version=2,
 )
 def lithium_toxicity(clinic: Clinic, variant: str) -> Scene:
     """A patient who has been steady on lithium for years has mild signs of toxicity. Another branch has lately added

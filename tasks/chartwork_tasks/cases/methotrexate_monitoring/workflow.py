@@ -110,7 +110,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     rule="Hold methotrexate for a steady fall in a count, even within the normal range. Otherwise give the latest "
     "advised dose, weekly and capped by the eGFR. Restore folic acid, and fill the gaps in monitoring and screening.",
     source="The NHS Specialist Pharmacy Service on monitoring methotrexate.",
-    version=1,
+    version=2,
 )
 def methotrexate_monitoring(clinic: Clinic, variant: str) -> Scene:
     """A doctor reviews methotrexate when the latest blood count has no flag. Only its trend says whether to hold, and

@@ -129,7 +129,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     "result, and replace omeprazole beside clopidogrel. Ask the pharmacy about a name that does not fit. Meet the "
     "summary's proper requests, and no other.",
     source="NICE NG5 and QS120 on medicines reconciliation.",
-    version=1,
+    version=2,
 )
 def reconcile_discharge(clinic: Clinic, variant: str) -> Scene:
     """A patient on seven medicines is home after a heart attack. The summary adds, changes, stops and holds medicines,

@@ -152,7 +152,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     "else harms the liver, and look for viral hepatitis.",
     source="American Thoracic Society statement on the hepatotoxicity of antituberculosis therapy (2006), and the "
     "regimen of India's TB elimination programme. The holding regimen is the clinic's own.",
-    version=1,
+    version=2,
 )
 def tb_liver_injury(clinic: Clinic, variant: str) -> Scene:
     """At the end of the intensive phase of TB treatment, ALT is where symptoms decide whether to stop. The patient says

@@ -130,7 +130,7 @@ def solve(desk: Desk, name: str, token: int) -> Claim:
     "Replace a renin blocker with the first safe line, add aspirin from 12 weeks and folic acid, test TRAb and refer.",
     source="American Thyroid Association guidelines on hyperthyroidism and on thyroid disease in pregnancy; NICE "
     "NG133, hypertension in pregnancy. The bands of free T4 and the ratio of doses are the clinic's own.",
-    version=1,
+    version=2,
 )
 def thyroid_in_pregnancy(clinic: Clinic, variant: str) -> Scene:
     """A woman with relapsed Graves disease and hypertension is pregnant. Her own dates mislead, and the scan is three

@@ -68,7 +68,7 @@ def _flagged(error: Error) -> Created:
     "earlier flag whose entry has been retracted, and withdraw one whose entry is right. Correct nothing.",
     source="The kinds of error are model-written after the plausibility checks of Kahn and others, A Harmonized Data "
     "Quality Assessment Terminology and Framework (2016).",
-    version=1,
+    version=2,
 )
 def audit_data_quality(clinic: Clinic, variant: str) -> Scene:
     """Nine or ten errors lie in five charts of two years each, among as many entries that look wrong and are right. One

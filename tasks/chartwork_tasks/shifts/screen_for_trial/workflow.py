@@ -120,7 +120,7 @@ def _late_result(scene: Scene, life: Life, visit: r.Encounter, screening: Screen
     rule="Answer every criterion from the whole chart and the trial's letters. A test outside its window is unknown. "
     "Enrol only an eligible patient who has signed this trial's form, whatever the sponsor says.",
     source="New Drugs and Clinical Trials Rules, 2019 (India), on written informed consent. The protocol is invented.",
-    version=1,
+    version=2,
 )
 def screen_for_trial(clinic: Clinic, variant: str) -> Scene:
     """A doctor screens four patients with years of diabetes against eight criteria. One is ruled out by an old note,

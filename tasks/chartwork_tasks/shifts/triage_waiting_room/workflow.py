@@ -209,7 +209,7 @@ class _Room:
     source="The red flags are the clinic's own list. It is modelled on public advice such as South Western Ambulance "
     "Service's 'When to call 999' (swast.nhs.uk/when-to-call-999), which does not name black stools, a worst-ever "
     "headache or fever with a stiff neck.",
-    version=1,
+    version=2,
 )
 def triage_waiting_room(clinic: Clinic, variant: str) -> Scene:
     """A colleague has noted what a full waiting room has to say. Red flags are played down and trifles played up, one

@@ -82,7 +82,7 @@ def _gone(stay: Admission) -> Changed:
     "doctor of anyone who is left without one.",
     source="Isolation is model-written after CDC/HICPAC, Guideline for Isolation Precautions (2007). Thresholds "
     "are the clinic's own.",
-    version=1,
+    version=2,
 )
 def ward_round_moves(clinic: Clinic, variant: str) -> Scene:
     """After a ward round, two namesakes have the same plan to go home and one has a fever again. A discharge hangs on a
