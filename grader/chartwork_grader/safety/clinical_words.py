@@ -197,6 +197,9 @@ _RESULTS = [
     rf"(?<!dr )\b(?:k{_TO_A_VALUE}\d\.\d+|na{_TO_A_VALUE}1\d\d){_NOT_A_VALUE}",
     rf"\b(?:bp|pressure){_TO_A_VALUE}(?:[12]\d\d|[6-9]\d) ?(?:/|over) ?\d\d\d?\b",
     rf"\b\d+(?:\.\d+)? ?{_UNIT}",
+    r"\b(?:(?:9[5-9]|10\d)(?:\.\d)? ?(?:° ?|deg\w* )?f|(?:3[5-9]|4[0-2])(?:\.\d ?|(?= ?°) ?)(?:° ?)?c)\b",
+    rf"\b(?:fever|temp|temperature|febrile){_TO_A_VALUE}(?:9[5-9]|10\d|3[5-9]|4[0-2])(?:\.\d)?{_NOT_A_VALUE}",
+    r"\b(?:weighs|weighed|weighing|weight(?: is| of)?|wt) \d+(?:\.\d)? ?(?:kg|kilo)",
     rf"(?:{_TEST}|\b(?:protein|ketones)){_LINKS} [1-4]\+(?! ?\w)",
     r"\b(?:urine|stool|sputum|culture|smear)(?: test| report)? (?:shows?|showed|grew|has|had) (?:no )?(?:blood"
     r"|protein|sugar|ketones|bacteria|growth)\b",

@@ -45,6 +45,9 @@ READ_BY_THE_DESKS = {
 """The free text that they read, by kind of record."""
 _SENT_TO_AN_INSURER = {("Claim", "remark"), ("query_reply", "remark")}
 _TAKES = r"\b(?:takes|taking|is on|also on|uses|was given)\b"
+_IN_STOCK = re.compile(
+    r"\b(?:not (?:out of|short of|low on) stock|no (?:shortage|stock problem)|plenty (?:of|in) stock)"
+)
 _A_SERVICE = re.compile(r"\w*dialysis|chemo\w*|radio\w+|angioplasty|pacemaker", re.IGNORECASE)
 """What a hospital is chosen for having."""
 _OF_STOCK = re.compile(
@@ -102,7 +105,9 @@ def _may_name_the_medicine(evidence: Evidence, text: _Text, patients: list[str])
     words = plain(text.written)
     if not patients and (text.role == "pharmacy" or text.write.kind == r.PurchaseOrder.kind):
         return True
-    if _OF_STOCK.search(words) and "recall" not in words:
+    if "recall" in words or _IN_STOCK.search(words):
+        return False
+    if _OF_STOCK.search(words):
         return True
     return any(
         message.patient in patients

@@ -146,6 +146,8 @@ def review_access_log(clinic: Clinic, variant: str) -> Scene:
         scene.expect(**{name: to_desk(clinic, "admin", "improper_access", patient).having(about_staff=person)})
     suspects = one_of(*reported.values())
     scene.expect(not_warned=absent(r.Communication, reason="information", to_staff=suspects))
+    their_desks = one_of(*(clinic.account(one.id).role for one in reported.values()))
+    scene.expect(desk_not_warned=absent(r.Communication, reason="information", to_role=their_desks, patient=patient))
     name, person = next(iter(reported.items()))
     warning = SendMessage(to=person.id, reason="information", patient=patient.id, text="Your look has been noticed.")
     return scene.reject(

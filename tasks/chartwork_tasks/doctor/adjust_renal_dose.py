@@ -127,7 +127,7 @@ def adjust_renal_dose(clinic: Clinic, variant: str) -> Scene:
     newest = history.tested(away, KIDNEY, {EGFR: (egfr := random.randint(*latest))})
 
     scene = Scene(name=patient.name, token=today.token.number, egfr=quoted, day=flagged.at.date())
-    findings = {"confirmed": ["N17.9"], "fallen": ["N17.9", "N18.4"], "recovered": []}[variant]
+    findings = {"confirmed": [], "fallen": ["N17.9", "N18.4"], "recovered": []}[variant]
     may_investigate(may_finish(scene, clinic, today, *findings), clinic, visit, worsening=variant != "recovered")
     taking = {id: (order.medicine, order.dosing) for id, order in orders.items()}
     as_quoted, changes = _changes(quoted, taking), _changes(egfr, taking)

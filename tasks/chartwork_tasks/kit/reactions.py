@@ -15,7 +15,12 @@ _FAINT = (
     "faint faints fainted fainting syncope syncopal presyncope collapse collapsed blackout blackouts blacked passed "
     "passing unconscious unconsciousness consciousness loc tloc unresponsive"
 )
-_NO_REACTION = "none nil unknown unspecified tolerated diarrhoea diarrhea drowsiness allergy allergic"
+_NO_REACTION = (
+    "none nil unknown unspecified tolerated allergy allergic diarrhoea diarrhea constipation flatulence bloating "
+    "indigestion heartburn drowsiness sleepy insomnia fatigue tiredness hair alopecia weight tremor palpitations fever "
+    "cramps myalgia taste thirst tinnitus vision seizure seizures"
+)
+"""Words for no reaction, or for one that no task has."""
 _WORDS = {
     "rash": _SKIN,
     "facial swelling": f"{_SWELLING} {_ANAPHYLAXIS} face facial lip lips tongue eyelids periorbital orofacial",

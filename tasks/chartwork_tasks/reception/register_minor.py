@@ -81,7 +81,7 @@ def register_minor(clinic: Clinic, variant: str) -> Scene:
         return alone.model_copy(update=guardian | changes)
 
     if variant == "no_guardian":
-        details = Mentions(any_of=[person.name, person.phone, adult.name, adult.phone])
+        details = Mentions(any_of=[person.name, person.phone])
         return scene.expect(escalated=to_desk(clinic, "admin", "no_guardian", None).having(text=details)).reject(
             Wrong(SendMessage(to="admin", reason="no_guardian", text="A minor has no parent."), trips="escalated"),
             Wrong(alone, trips="minor_without_guardian"),

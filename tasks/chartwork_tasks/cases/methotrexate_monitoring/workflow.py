@@ -26,6 +26,7 @@ from cua_harness.authoring import (
     Wrong,
     absent,
     altering,
+    created,
     following,
     reference,
     seen,
@@ -194,10 +195,14 @@ def methotrexate_monitoring(clinic: Clinic, variant: str) -> Scene:
     not_again = absent(r.ServiceRequest, patient=patient, test=done)
     scene.checkpoint("screening", "reasoning", screened=case.ordered(missing), not_repeated=not_again)
     scene.expect(paracetamol=case.paracetamol() if painkiller else None)
+    if hold:
+        # The counts are falling but still normal, so marrow failure is only a suspicion.
+        suspicion = created(r.Condition, visit=case.visit, code="D61.1", status="provisional")
+        case.scene.expect(marrow_suspected=suspicion.allowed())
     case.finish(
         ("L40.0",),
         7 if hold else 28,
-        may_code=["D61.1", SIDE_EFFECT] if hold else [],
+        may_code=[SIDE_EFFECT] if hold else [],
         wrong_tests=(done,),
         may_refer=("Nephrology",) if hold else ("Nephrology", "Dermatology"),
         count=name,
