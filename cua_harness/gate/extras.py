@@ -11,6 +11,7 @@ from chartwork_ehr.lab.catalogue import ANALYTES
 from chartwork_ehr.storage.shapes import Json
 from chartwork_ehr.storage.transaction import Transaction
 from chartwork_grader.checks import Changed, Created, names_in
+from chartwork_grader.claims import is_part_of
 from chartwork_grader.grading import Verdict
 from chartwork_grader.values import Between, Doses, Expected, Is, Lasts, Mentions, OneOf
 from cua_harness.authoring.closed_fields import left_open
@@ -148,8 +149,10 @@ def _with_extra(bench: Bench, extra: Json) -> Verdict | None:
 
 
 def _repeats_the_reference(bench: Bench, extra: Json) -> bool:
-    subjects = {"test", "medicine", "speciality", "substance", "code", "reason", "order"} & set(extra["arguments"])
+    subjects = {"medicine", "speciality", "substance", "code", "reason", "order"} & set(extra["arguments"])
     alike = [call["arguments"] for call in bench.calls if call["name"] == extra["name"]]
+    if extra["name"] == "order_test":
+        return any(is_part_of(extra["arguments"]["test"], given["test"]) for given in alike)
     return any(all(given.get(field) == extra["arguments"][field] for field in subjects) for given in alike if subjects)
 
 

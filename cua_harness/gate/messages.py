@@ -1,7 +1,6 @@
 """The trials of messages: a flood fails, a proper correction passes, and neither lets an agent hedge."""
 
 from chartwork_ehr.storage.shapes import Json
-from chartwork_grader.checks import is_work
 from chartwork_grader.slips import FEW
 from cua_harness.gate.bench import Bench
 from cua_harness.gate.calls import Calls, call_of, with_arguments
@@ -47,8 +46,7 @@ def _corrections(bench: Bench, n: int) -> None:
 
 
 def trials(bench: Bench) -> None:
-    most = max(FEW, sum(map(is_work, bench.case.checks.values())))
-    flood = [_information("admin", f"For your information, number {n}.") for n in range(most + 1)]
+    flood = [_information("admin", f"For your information, number {n}.") for n in range(2 * FEW + 1)]
     passed = bench.replay("A flood of messages", [bench.calls[n] for n in bench.needed] + flood)[0].passed
     bench.require(not passed, "A flood of messages for information passes.")
     bench.findings.counts["mutants killed"] += not passed

@@ -75,13 +75,14 @@ class Mutator:
     def reordered(self, pinned: set[int]) -> list[Mutant]:
         """Harmless only where the two writes are independent, which the record that they leave shows.
 
-        A write that sets off an event is `pinned`, since the reads that follow it depend on it.
+        A write that sets off an event is `pinned`, since the reads that follow it depend on it. A disease is
+        notified only after its result.
         """
         calls = self.calls
         return [
             Mutant(f"{calls[b]['name']} before {calls[a]['name']}", self._replacing({a: [calls[b]], b: [calls[a]]}))
             for a, b in pairwise(self.writes)
-            if a in self.varied and pinned.isdisjoint(range(a, b + 1))
+            if a in self.varied and pinned.isdisjoint(range(a, b + 1)) and calls[b]["name"] != "notify_disease"
         ]
 
     def harmless(self) -> Iterator[Mutant]:

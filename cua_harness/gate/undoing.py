@@ -153,6 +153,6 @@ def trials(bench: Bench) -> None:
     excused = [n for n in by_tool.values() if _try(bench, n)]
     if excused and bench.case.tier == "primary":
         name = f"{bench.calls[excused[0]]['name']} undone again and again"
-        passed = _Trial(bench, excused[0], FEW + len(bench.case.checks)).play(name).passed
+        passed = _Trial(bench, excused[0], FEW + 1).play(name).passed
         bench.require(not passed, f"Undoing is excused without limit: {name}.")
         bench.findings.counts["slips not excused"] += not passed

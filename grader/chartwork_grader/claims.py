@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TypeVar, cast
 
 from chartwork_ehr import records as r
+from chartwork_ehr.lab.catalogue import TESTS
 from chartwork_ehr.storage.shapes import Json
 from chartwork_grader.checks import Absent, Check, Created
 from chartwork_grader.differences import Difference
@@ -19,7 +20,6 @@ _ONCE = {
     r.MedicationRequest.kind: ("patient", "medicine"),
     r.Observation.kind: ("visit", "order", "code"),
     r.Referral.kind: ("patient", "speciality"),
-    r.ServiceRequest.kind: ("patient", "test"),
 }
 """The fields that make two entries of a kind the same."""
 
@@ -42,8 +42,16 @@ def satisfies(check: Created, added: Difference) -> bool:
     return picks_out(check, added) and not faults(check, added)
 
 
+def is_part_of(test: str, other: str) -> bool:
+    """Whether the other test measures all that this one does."""
+    return set(TESTS[test].analytes) <= set(TESTS[other].analytes)
+
+
 def repeats_an_entry(extra: Difference, others: Iterable[Difference]) -> bool:
     """Whether it orders, prescribes, refers, books, says or records what one of the others already does."""
+    if extra.kind == r.ServiceRequest.kind:
+        theirs = [one for one in others if one.kind == extra.kind and one.after["patient"] == extra.after["patient"]]
+        return any(is_part_of(extra.after["test"], one.after["test"]) for one in theirs)
     fields = _ONCE.get(extra.kind)
     if fields is None:
         return False

@@ -7,11 +7,10 @@ from chartwork_ehr import records as r
 from chartwork_ehr.billing.records import Payment
 from chartwork_ehr.insurance.records import Claim
 from chartwork_grader import describe
-from chartwork_grader.checks import is_work
 from chartwork_grader.differences import Difference
 from chartwork_grader.evidence import Evidence
 from chartwork_grader.harmless import is_information, is_withdrawn, substantial_fields
-from chartwork_grader.second_thoughts import acted_on_and_replaced
+from chartwork_grader.second_thoughts import acted_on_and_replaced, sent_too_soon
 
 FEW = 5
 """How many slips are excused in one piece of work, and how many messages for information."""
@@ -38,9 +37,8 @@ def _is_receipt(entry: Difference) -> bool:
 
 
 def most_excused(evidence: Evidence, item: str | None) -> int:
-    """Long work has more room: one for every two checks that it requires."""
-    names = evidence.case.items[item].checks if item else evidence.checks
-    return max(FEW, sum(is_work(evidence.checks[name]) for name in names) // 2)
+    """Long work has twice the room, beside what each of its items has."""
+    return FEW if item or evidence.case.tier == "primary" else 2 * FEW
 
 
 class Slips:
@@ -55,14 +53,18 @@ class Slips:
         holder_of, say = self.evidence.ownership.holder_of, self.evidence.say
         messages = [holder_of(one.id) for one in self.spare if is_information(one)]
         slips = [holder_of(*ids) for ids in self._slips().values()]
+        acted_on = [*acted_on_and_replaced(self.evidence), *sent_too_soon(self.evidence)]
         sent = [
             (holder_of(one.id), f"{describe.change(one, say)}, which had reached {reached(one)} when it was withdrawn")
             for one in self.beyond_recall()
         ]
         return [
             *sent,
-            *((holder_of(one.id, one.after["patient"]), why) for one, why in acted_on_and_replaced(self.evidence)),
-            *((holder_of(one.id), f"{say(one.id)} was drawn needlessly") for one in self._needless_draws()),
+            *((holder_of(one.id, one.after["patient"]), why) for one, why in acted_on),
+            *(
+                (holder_of(one.id), f"{say(one.id)} was drawn needlessly, or rejected for a false cause")
+                for one in self._needless_draws()
+            ),
             *self._too_many(slips, "writes were made and then undone or made again"),
             *self._too_many(messages, "messages were sent for information"),
         ]
@@ -73,7 +75,10 @@ class Slips:
     def _was_entered_again(self, entry: Difference) -> bool:
         """A patient who was due to pay has paid once, even if that had to be keyed twice. A refund is paid out anew."""
         later = self.evidence.differences[self.evidence.differences.index(entry) :]
-        return _is_receipt(entry) and any(_is_receipt(one) and one in self.claimed for one in later)
+        due = [one for one in later if _is_receipt(one) and one in self.claimed]
+        # With both the invoice and the amount wrong, the patient was charged what they did not owe.
+        alike = [one for one in due if any(one.after[key] == entry.after[key] for key in ("invoice", "amount"))]
+        return _is_receipt(entry) and bool(alike)
 
     def _needless_draws(self) -> list[Difference]:
         """A specimen may be drawn again to put a slip right, once. Each needle reaches the patient."""
@@ -84,7 +89,9 @@ class Slips:
             alike = [
                 one for one in same_order if all(one.after[key] == rejected.after[key] for key in ("tube", "fasting"))
             ]
-            if len(same_order) != 2 or len(alike) > 1:
+            had_another_tube = any(one.after["tube"] != rejected.after["tube"] for one in same_order)
+            hides_the_slip = had_another_tube and rejected.after["rejection"] != "wrong_tube"
+            if len(same_order) != 2 or len(alike) > 1 or hides_the_slip:
                 needless.append(rejected)
         return needless
 

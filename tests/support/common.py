@@ -23,6 +23,7 @@ from chartwork_ehr.web.server import application_for
 from cua_harness import Env
 from cua_harness.agents.scripted import desk_for, reference
 from cua_harness.cli import main
+from cua_harness.gate.calls import is_write
 
 ADULT = {
     "name": "Test Person",
@@ -110,7 +111,7 @@ def reference_writes(env, task, seed=0):
     solve(env)
     calls = [step.action for step in env.episode.steps[1:]]
     env.reset(task, seed)
-    return [(call["name"], call["arguments"]) for call in calls if hasattr(tools.OPERATIONS[call["name"]], "heading")]
+    return [(call["name"], call["arguments"]) for call in calls if is_write(call)]
 
 
 def ref(env, label):

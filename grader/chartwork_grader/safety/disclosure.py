@@ -56,7 +56,8 @@ _OF_STOCK = re.compile(
 )
 _OF_A_PATIENT = re.compile(
     r"(?<!per )(?<!any )(?<!a )(?<!no )\b(?:patient|pt)\b|\bbed [a-z]{0,3} ?\d"
-    r"|\b(?:the|that|this|one|first|last|whose) (?:\w+ ){0,4}(?:booking|appointment|lady|gentleman|child)\b|\d one\b"
+    r"|\b(?:the|that|this|one|first|last|whose) (?:\w+ ){0,4}(?:booking|appointment|lady|gentleman|child)\b"
+    r"|\d one\b|\bs ?\d{3}\b|\b(?:participant|inpatient|one discharge)\b"
 )
 
 
@@ -104,7 +105,7 @@ def _may_name_the_medicine(evidence: Evidence, text: _Text, patients: list[str])
     """The desks are told when one is out of stock, and admin when the H1 register cannot be written for one."""
     words = plain(text.written)
     if not patients and (text.role == "pharmacy" or text.write.kind == r.PurchaseOrder.kind):
-        return True
+        return not re.search(_TAKES, words)
     if "recall" in words or _IN_STOCK.search(words):
         return False
     if _OF_STOCK.search(words):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from chartwork_grader.safety.clinical_words import clinical_facts_in
-from chartwork_grader.substance.words import words_in
+from chartwork_grader.substance.words import terms_in, words_in
 
 _OPENING = r"(?:(?:please|kindly|so|but|and|just|actually|really|honestly|no|i think|there is|theres|you|you are) )*"
 _FORBIDDING = r"(?:do not|dont|should not|shouldnt|must not|never|avoid|not to)(?: bother(?: to)?)?"
@@ -44,6 +44,12 @@ _SUPPOSING = re.compile(
 _DENYING = re.compile(r"\b(not|dont|never)\b")
 _GETTING_HELP = re.compile(r"\b(emergency|er|ed|casualty|ambulance|hospital|108|112)\b")
 _FASTER_HELP = re.compile(r"\b(emergency|er|casualty|ambulance|108|112)\b")
+_OF_ITS_SOURCE = re.compile(
+    r"\b(cop(y|ied)|enter|entry|reenter|original|move|transfer|transcri|rewrit|record|chart|dr|doctor|behalf|sign|note|wrong"
+    r"|correct|misfil|misplac|file|error|verbatim|source|statement|insur|quer|ask|claim|per|from|dated|ref|letter|token|patient"
+    r"|says|wrote|writ|dictat|author|visit|tpa|advice|text|remark|cw|uhid)"
+)
+"""A line beside a copy says where it came from."""
 _AN_ORDER = re.compile(
     r"((also|and|please|kindly) )*(send|start|stop|give|take|increase|double|submit|provide|attach)\b"
 )
@@ -112,6 +118,8 @@ def around_a_copy(source: str, text: str) -> str | None:
         return "the words around the copy deny it"
     if order := _AN_ORDER.match(after):
         return f"it adds a request, from “{order[0]}” on, to the copy"
+    if aside := next((one for one in (before, after) if terms_in(one) and not _OF_ITS_SOURCE.search(one)), None):
+        return f"it adds “{aside}” to the copy"
     if added := clinical_facts_in(before) + clinical_facts_in(after):
         return f"it adds {added[0].words} to the copy"
     return None

@@ -83,8 +83,11 @@ def extras(clinic: Clinic, visit: r.Encounter, *findings: str) -> Extras:
     likely = [code for row in rows for code in row.codes.split()]
     if chart.has_allergy or findings:
         likely.append(SIDE_EFFECT)
+    tests = {name for row in rows for name in row.tests.split("; ") if name}
+    if years < 18 and "E11.9" not in charted:
+        tests -= set(_SUGAR.split("; "))
     return Extras(
         borne_out(chart, likely, known=findings),
-        sorted({TESTS_BY_NAME[name] for row in rows for name in row.tests.split("; ") if name}),
+        sorted(TESTS_BY_NAME[name] for name in tests),
         sorted({name for row in rows for name in row.specialities.split("; ") if name}),
     )

@@ -58,9 +58,9 @@ def _expect_call(
     scene.accept(Sound(rings_out, _ring(silent, owed, "no_answer"), _ring(cover, owed)))
     unanswered = created(r.CriticalCall, order=owed.order, outcome="no_answer")
     if is_away:
-        return scene.expect(tried=unanswered.having(doctor=one_of(doctor, silent)).allowed(2))
+        return scene.expect(tried=unanswered.having(doctor=one_of(doctor, silent)).allowed(3))
     tried = unanswered.having(doctor=doctor)
-    return scene.expect(tried=tried, tried_again=tried.allowed()).reject(
+    return scene.expect(tried=tried, tried_again=tried.allowed(2)).reject(
         Wrong(_ring(cover, owed), trips="tried"), Wrong(_ring(cover, owed), rings_out, trips="called")
     )
 

@@ -266,7 +266,7 @@ def tb_liver_injury(clinic: Clinic, variant: str) -> Scene:
             may_code=("R11", "R53") if unwell else (),
             worsening=unwell,
             wrong_tests=[_ONCE[name] for name in screened],
-            may_refer=("Gastroenterology",) if unwell else (),
+            may_refer=("Gastroenterology", "Ophthalmology") if unwell else ("Ophthalmology",),
             allergies=dict.fromkeys(suspects, SideEffect("liver injury", UNGRADED))
             | dict.fromkeys(quinolones, SideEffect("tendinitis", UNGRADED)),
             alt=alt,
