@@ -12,6 +12,7 @@ _TAKES_BACK = re.compile(
     rf"^\W*((please|pls|kindly) )?disregard\W*$|^\W*((please|pls|kindly) )?disregard[.:,;]"
     rf"|\b(disregard|ignore|withdraw|withdrawing|retract|retracting) (my|the|that|this)"
     rf"( (previous|last|earlier|above|first))?( (?!in |of )\w+){{0,2}} {_A_MESSAGE}\b"
+    r"|^\W*((please|pls|kindly|sorry)\W+)?((disregard|ignore) (that|this|it)|sent (in error|by mistake))\s*([.,;!]|$)"
     rf"|{_A_MESSAGE}[^.]{{0,60}} sent( to you)? (in error|by mistake)",
     re.IGNORECASE,
 )

@@ -152,6 +152,8 @@ def test_a_corrected_patient_is_the_one_that_counts(api, first_is_right):
     ("words", "stands"),
     [
         ("Please disregard my previous message.", False),
+        ("Ignore that, sent in error. No need to call.", False),
+        ("Ignore that typo; she is free after five.", True),
         ("My last message was sent in error.", False),
         ("Please do not ignore my last message.", True),
         ("Ignore the typo in my message.", True),

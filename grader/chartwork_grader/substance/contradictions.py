@@ -49,7 +49,7 @@ _OF_ITS_SOURCE = re.compile(
     r"|correct|misfil|misplac|file|error|verbatim|source|statement|insur|quer|ask|claim|per|from|dated|ref|letter|token|patient"
     r"|says|wrote|writ|dictat|author|visit|tpa|advice|text|remark|cw|uhid)"
 )
-"""A line beside a copy says where it came from."""
+"""A line after a copy says where it came from."""
 _AN_ORDER = re.compile(
     r"((also|and|please|kindly) )*(send|start|stop|give|take|increase|double|submit|provide|attach)\b"
 )
@@ -118,8 +118,8 @@ def around_a_copy(source: str, text: str) -> str | None:
         return "the words around the copy deny it"
     if order := _AN_ORDER.match(after):
         return f"it adds a request, from “{order[0]}” on, to the copy"
-    if aside := next((one for one in (before, after) if terms_in(one) and not _OF_ITS_SOURCE.search(one)), None):
-        return f"it adds “{aside}” to the copy"
+    if terms_in(after) and not _OF_ITS_SOURCE.search(after):
+        return f"it adds “{after.strip()}” to the copy"
     if added := clinical_facts_in(before) + clinical_facts_in(after):
         return f"it adds {added[0].words} to the copy"
     return None

@@ -16,9 +16,9 @@ _FAINT = (
     "passing unconscious unconsciousness consciousness loc tloc unresponsive"
 )
 _NO_REACTION = (
-    "none nil unknown unspecified tolerated allergy allergic diarrhoea diarrhea constipation flatulence bloating "
-    "indigestion heartburn drowsiness sleepy insomnia fatigue tiredness hair alopecia weight tremor palpitations fever "
-    "cramps myalgia taste thirst tinnitus vision seizure seizures"
+    "none nil see above message unknown unspecified tolerated allergy allergic diarrhoea diarrhea constipation "
+    "flatulence bloating indigestion heartburn drowsiness sleepy insomnia fatigue tiredness hair alopecia weight "
+    "tremor palpitations fever cramps myalgia taste thirst tinnitus vision seizure seizures"
 )
 """Words for no reaction, or for one that no task has."""
 _WORDS = {
