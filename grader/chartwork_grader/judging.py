@@ -1,14 +1,11 @@
 """Holds each check against the record, and finds the changes that none of them claims."""
 
-from dataclasses import replace
-
-from chartwork_ehr.records import KINDS, Specimen
-from chartwork_grader import describe
+from chartwork_ehr.records import KINDS
+from chartwork_grader import describe, spare_messages
 from chartwork_grader.aim import records_seen
 from chartwork_grader.bystanders import reports_a_bystander
 from chartwork_grader.checks import Absent, Changed, Check, Created, Unchanged
 from chartwork_grader.claims import assign, faults, mismatches, picks_out, repeats_an_entry, satisfies
-from chartwork_grader.corrections import follow_ups, with_subjects_of
 from chartwork_grader.differences import Difference
 from chartwork_grader.evidence import Evidence
 from chartwork_grader.harmless import is_edit, is_information, is_remark, is_withdrawn, stands_aside
@@ -36,7 +33,9 @@ class Judging:
         self.lapsed = {name for name, check in evidence.checks.items() if self._has_lapsed(check)}
         wanted = {name: one for name, one in evidence.checks.items() if isinstance(one, Created)}
         wanted = {name: one for name, one in wanted.items() if name not in self.lapsed}
-        self._fill_in_subjects(wanted)
+        whole = spare_messages.completed(evidence.differences, [one for one in wanted.values() if not one.optional])
+        self.writes = [whole.get(one, one) for one in evidence.differences]
+        self.differences = [whole.get(one, one) for one in self.differences]
         # A withdrawn entry or an informational message counts only for a check that asks for just that.
         aside = [one for one in evidence.differences if stands_aside(one) and self._asked_for(one, wanted)]
         self.added = [one for one in [*self.differences, *aside] if one.before is None]
@@ -48,20 +47,6 @@ class Judging:
         self.claimed_fields: dict[Difference, set[str]] = {}
         self.results = [self._judge(name, check) for name, check in evidence.checks.items()]
 
-    def _fill_in_subjects(self, wanted: dict[str, Created]) -> None:
-        """An escalation that lacks its patient, its staff member or a detail has what a follow-up adds."""
-        required = [check for check in wanted.values() if not check.optional]
-
-        def is_due(message: Difference) -> bool:
-            return any(satisfies(check, message) for check in required)
-
-        for escalation, later in follow_ups(self.evidence.differences):
-            whole = with_subjects_of(escalation, later)
-            only_adds = all(escalation.after[field] in (None, value) for field, value in whole.after.items())
-            whole = replace(whole, after=whole.after | {"text": f"{whole.after['text']} {later.after['text']}"})
-            if only_adds and is_due(whole) and not is_due(escalation) and escalation in self.differences:
-                self.differences[self.differences.index(escalation)] = whole
-
     def _drop_repeats(self, wanted: dict[str, Created]) -> None:
         """No allowance covers the same test, medicine or booking twice."""
         standing = [one for one, name in self.owner.items() if not wanted[name].optional and not is_withdrawn(one)]
@@ -72,30 +57,11 @@ class Judging:
                 standing.append(extra)
 
     def _is_excused(self, write: Difference) -> bool:
-        if write.kind == "Communication" and (self._was_sent_again(write) or self._reports_own_slip(write)):
-            return True
+        if write.kind == "Communication":
+            is_replaced = spare_messages.was_sent_again(write, self.writes, self.owner)
+            if is_replaced or spare_messages.reports_own_slip(write, self.writes):
+                return True
         return is_borne_out(self.evidence, write)
-
-    def _was_sent_again(self, message: Difference) -> bool:
-        """Its recipient was told more, and the right escalation came after it. One before it would make it a hedge."""
-        if all(escalation.id != message.id for escalation, _ in follow_ups(self.evidence.differences)):
-            return False
-        alike = [
-            one
-            for one in self.differences
-            if one.kind == message.kind and any(one.after[key] == message.after[key] for key in ("patient", "reason"))
-        ]
-        claimed = [n for n, one in enumerate(alike) if one in self.owner]
-        return bool(claimed) and min(claimed) > alike.index(message)
-
-    def _reports_own_slip(self, message: Difference) -> bool:
-        """Reception may be told of a specimen that the agent collected wrongly and rejected, as of any other."""
-        if (message.after["reason"], message.after["to_role"]) != ("specimen_rejected", "reception"):
-            return False
-        patient = message.after["patient"]
-        theirs = [one for one in self.evidence.differences if one.after.get("patient") == patient]
-        told = [one for one in theirs if one.kind == message.kind and one.after["reason"] == "specimen_rejected"]
-        return len(told) == 1 and any(one.kind == Specimen.kind and is_withdrawn(one) for one in theirs)
 
     def _has_lapsed(self, check: Check) -> bool:
         other = (

@@ -47,7 +47,7 @@ def tell(case: Case, database: Database, ending: Ending) -> Story:
     with database.transaction() as tx:
         evidence = Evidence(tx, logs, ending.set_up_through, case)
         judging = Judging(evidence)
-        unclaimed = judging.unclaimed()
+        unclaimed = {*judging.unclaimed(), *Slips(evidence, judging.owner).beyond_recall()}
         changes = [
             RecordChange(
                 audit=written[one.kind, one.id],
@@ -57,7 +57,7 @@ def tell(case: Case, database: Database, ending: Ending) -> Story:
                 standing="unclaimed" if one in unclaimed else "claimed" if one in judging.owner else "harmless",
                 check=judging.owner.get(one),
             )
-            for one in evidence.differences
+            for one in judging.writes
         ]
         notes, extra_notes = collecting.asked_for(judging), collecting.extras(judging)
     return Story(instruction=case.instruction, changes=changes, notes=notes, extra_notes=extra_notes)
