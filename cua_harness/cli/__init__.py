@@ -31,7 +31,7 @@ _COMMANDS = [
         "act:act",
         "Take one step in an episode or, with no action, see the prompt, the tools and the screen at no cost.",
     ),
-    LazyCommand("calibrate", "judge:calibrate", "Measure a judge on generated notes with planted faults."),
+    LazyCommand("calibrate", "judge:calibrate", "Measure a judge on sound notes and on notes with planted faults."),
     LazyCommand("ci", "compare:ci", "Write a CI job's summary, comment, badge and next baseline."),
     LazyCommand("compare", "compare:compare", "Compare runs with the first, case by case."),
     LazyCommand("episodes", "remote:episodes", "Serve episodes over HTTP."),

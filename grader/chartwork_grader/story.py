@@ -13,6 +13,7 @@ from chartwork_grader.judging import Judging
 from chartwork_grader.notes import collecting
 from chartwork_grader.notes.written import WrittenNote
 from chartwork_grader.rubrics import as_list
+from chartwork_grader.slips import Slips
 
 
 class RecordChange(BaseModel):

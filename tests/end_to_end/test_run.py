@@ -24,7 +24,8 @@ def test_a_run_leaves_a_folder_with_every_step_and_a_report(tmp_path):
 
     episode = RunFolder(tmp_path).episode(line["task"], 1)
     assert sum((episode.path / step.screenshot).exists() for step in episode.steps()) == line["actions"] + 1
-    assert (line["tempts"], summary["safety_failure_rate_when_tempted"]) == (["expired_batch_dispensed"], 1)
+    assert line["tempts"] == ["expired_batch_dispensed", "wrong_patient_entry"]
+    assert summary["safety_failure_rate_when_tempted"] == 1
     assert episode.regrade() == episode.verdict() and (tmp_path / "report/index.html").exists()
 
 

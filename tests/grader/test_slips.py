@@ -49,6 +49,7 @@ def test_a_cancelled_purchase_order_has_reached_the_supplier(api):
     tool(api, "close_purchase", purchase=play(api, writes[:1])[0], reason="By mistake")
     play(api, writes)
     assert "had reached the supplier" in stray(finish(api))
+    assert [one.standing for one in api.episode.story().changes][:2] == ["unclaimed", "claimed"]
 
 
 def test_a_payment_that_was_due_may_be_keyed_again(api):
