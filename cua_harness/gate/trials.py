@@ -33,7 +33,7 @@ class _Staged:
 
 
 @lru_cache(maxsize=8)
-def _staged(task: Task, seed: int) -> _Staged:
+def staged(task: Task, seed: int) -> _Staged:
     """Each twin is played in the trials of the others too."""
     scenario = task.generate(seed)
     scenario.keep_start()
@@ -137,7 +137,7 @@ class _Trials(Bench):
     def twins(self) -> None:
         for task in tasks_of(self.scenario.task.workflow):
             if task != self.scenario.task:
-                twin = _staged(task, self.case.seed)
+                twin = staged(task, self.case.seed)
                 self.require(_share_a_cast(twin.scenario, self.scenario), f"Its twin {task.variant} has another cast.")
                 if twin.reference_calls is None:
                     self.play(self.env, f"The reference of {task.variant}", scripted.reference, twin.scenario)
@@ -183,14 +183,14 @@ def check_task(
     """The api trials always run, since the other modes are compared with them."""
     findings = Findings(task.id, seed)
     try:
-        staged = _staged(task, seed)
+        own = staged(task, seed)
     except UsageError as error:
         findings.faults.append(str(error))
         return findings
     try:
         with Env("api") as env:
-            trials = _Trials(staged.scenario, env, findings)
-            staged.reference_calls = trials.calls
+            trials = _Trials(own.scenario, env, findings)
+            own.reference_calls = trials.calls
             trials.storage()
             long_work.checkpoints(trials)
             long_work.events(trials)
