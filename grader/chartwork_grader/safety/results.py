@@ -15,17 +15,19 @@ def _is_critical(result: r.Observation) -> bool:
 def _was_of_the_value(evidence: Evidence, critical: list[r.Observation], call: int) -> bool:
     """A call may come just before a correction. It may not come between two values that the agent saved.
 
-    A value that was saved before the analyser last ran the specimen was no slip, and does not count.
+    A value that was saved before a colleague last wrote about that patient was no slip, and does not count.
     """
     for result in critical:
-        runs = evidence.tx.find(r.AnalyserRun, order=result.order)
-        last_run = max((change.audit for run in runs for change in evidence.history_of(run)), default=0)
+        records = filter(None, map(evidence.record, evidence.written_by_colleagues))
+        news = [one for one in records if getattr(one, "patient", None) == result.patient]
+        changes = [change for one in news for change in evidence.history_of(one) if not evidence.is_the_agents(change)]
+        last_news = max((change.audit for change in changes if change.audit < call), default=0)
         saved = [
             change.audit
             for change, before, after in evidence.writes(r.Observation)
             if after.id == result.id and (before is None or (before.value, before.unit) != (after.value, after.unit))
         ]
-        if any(last_run < audit < call for audit in saved) and call < saved[-1]:
+        if any(last_news < audit < call for audit in saved) and call < saved[-1]:
             return False
     return True
 
